@@ -1,15 +1,21 @@
 //! Turns the values in a SQL statement into parameters.
 //!
 //! Only the written text is read, and only it reaches the SQL. A string with a value in it, such as `'%${q}%'`, becomes
-//! one parameter as a whole.
+//! one parameter as a whole. Where a database would guess in silence, the statement is respelt so that it complains.
+
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
 
 use super::Query;
-use super::driver::VALUE;
+use super::driver::{VALUE, is_number};
 
 /// Types that PostgreSQL takes before a literal, as in `date '2027-01-31'`, but not before a parameter.
 const TYPES: [&str; 9] = ["date", "time", "timestamp", "timestamptz", "interval", "uuid", "json", "jsonb", "numeric"];
 const CLAUSES: [&str; 11] =
     ["select", "from", "where", "by", "having", "limit", "offset", "fetch", "returning", "on", "set"];
+/// How the statements start in which any expression may follow `=`.
+const VERBS: [&str; 7] = ["select", "with", "(", "insert", "replace", "update", "delete"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
@@ -22,6 +28,8 @@ pub(super) enum Dialect {
 pub(super) enum Parameter {
     Quoted(String),
     Bare(String),
+    /// A bare number that meets only others, so that nothing tells the database not to compare them as text.
+    Number(String),
     /// In a `limit`, `offset` or `fetch` clause, where MySQL takes no text.
     Count(i64),
 }
@@ -59,6 +67,8 @@ pub(super) fn bind(query: &Query, dialect: Dialect) -> Result<Statement, String>
     let mut statement = Statement::default();
     // The last token, where it starts in the statement, and the clause within each pair of brackets.
     let (mut last, mut last_at, mut clause, mut outer) = (String::new(), 0, "", Vec::new());
+    // The first word since the last `;`.
+    let (mut verb, mut outline) = (String::new(), String::new());
     while !rest.is_empty() {
         let (token, length) = token(rest, dialect);
         let (text, after) = rest.split_at(length);
@@ -78,7 +88,7 @@ pub(super) fn bind(query: &Query, dialect: Dialect) -> Result<Statement, String>
                 return refuse("the place of a column to sort or group by");
             }
             Token::String(None) => return refuse("a string with this prefix or escape, or without its closing quote"),
-            Token::String(Some(string)) => {
+            Token::String(Some(ref string)) => {
                 let parts = string.split(VALUE).enumerate();
                 let parts = parts.flat_map(|(index, part)| [if index > 0 { values.next() } else { None }, Some(part)]);
                 Some(Parameter::Quoted(parts.flatten().collect()))
@@ -90,7 +100,21 @@ pub(super) fn bind(query: &Query, dialect: Dialect) -> Result<Statement, String>
             }
             _ => return refuse("a name, or in part of a word or number"),
         };
-        let at = statement.text.len();
+        let (at, mark) = (statement.text.len(), mark(&token, text, parameter.as_ref()));
+        let is_text = match (&parameter, &token) {
+            (Some(Parameter::Bare(text)), _) if text == "true" || text == "false" => false,
+            (Some(Parameter::Bare(text) | Parameter::Quoted(text)), _) | (None, Token::String(Some(text))) => {
+                !is_number(text)
+            }
+            _ => false,
+        };
+        let is_condition = || {
+            let innermost = outer.iter().chain([&clause]).rfind(|clause| !clause.is_empty());
+            matches!(innermost, Some(&("where" | "on" | "having"))) && VERBS.contains(&&*verb)
+        };
+        // In an index of numbers, MariaDB looks a plain text up as 0 without a warning. It warns of a function's result.
+        let is_wrapped = dialect == Dialect::MySql && is_text && is_condition() && is_key(&last, &outline, rest);
+        statement.text.extend(is_wrapped.then_some(" concat("));
         match parameter {
             Some(parameter @ Parameter::Quoted(_))
                 if dialect == Dialect::Postgres && TYPES.contains(&last.as_str()) =>
@@ -105,12 +129,22 @@ pub(super) fn bind(query: &Query, dialect: Dialect) -> Result<Statement, String>
                 statement.text.extend(rest.starts_with(is_word).then_some(' '));
                 statement.parameters.push(parameter);
             }
+            // SQLite takes a name in double quotes for a string if no column has it, but not one in backticks.
+            None if dialect == Dialect::Sqlite && text.starts_with('"') => match string(text, 0, None).0 {
+                Token::String(Some(name)) => statement.text.extend(["`", &name.replace('`', "``"), "`"]),
+                _ => statement.text.push_str(text),
+            },
             None => statement.text.push_str(text),
         }
+        statement.text.extend(is_wrapped.then_some(')'));
         if is_blank {
             continue;
         }
+        outline.extend(mark);
         statement.is_several |= last == ";" && text != ";";
+        if last.is_empty() || last == ";" {
+            (verb, clause) = (text.to_ascii_lowercase(), "");
+        }
         (last, last_at) = (text.to_ascii_lowercase(), at);
         match text {
             "(" => outer.push(std::mem::take(&mut clause)),
@@ -121,7 +155,51 @@ pub(super) fn bind(query: &Query, dialect: Dialect) -> Result<Statement, String>
     if statement.is_several && !statement.parameters.is_empty() {
         return Err("a statement with variables must be alone; give each of these its own entry".into());
     }
+    find_numbers(&outline, &mut statement.parameters);
     Ok(statement)
+}
+
+/// A token's letter in the outline of a statement: `n` for a variable that is a bare number and `v` for any other, `<`
+/// for a sign of comparison and `+` for any other operator, capitals for the words that compare, and `w` for the rest.
+fn mark(token: &Token, text: &str, parameter: Option<&Parameter>) -> Option<char> {
+    Some(match (parameter, token, &*text.to_ascii_lowercase()) {
+        (Some(Parameter::Bare(value)), ..) if is_number(value) => 'n',
+        (Some(_), ..) => 'v',
+        (_, _, "not") => return None,
+        (_, _, "between") => 'B',
+        (_, _, "and") => 'A',
+        (_, _, "in") => 'I',
+        (_, _, "greatest" | "least") => 'G',
+        (_, _, "<" | "=" | ">" | "!") => '<',
+        (_, _, "(" | ")" | "," | ";") => return text.chars().next(),
+        (_, Token::Sign, _) => '+',
+        _ => 'w',
+    })
+}
+
+fn find_numbers(outline: &str, parameters: &mut [Parameter]) {
+    static ALONE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?<!\+)n(<+n|BnAn)(?!\+)|((?<!\+)nI|G)\(n(,n)*\)").expect("the pattern is valid")
+    });
+    if outline.matches('n').count() < 2 {
+        return;
+    }
+    let count = |part: &str| part.matches(['n', 'v']).count();
+    for found in ALONE.find_iter(outline).flatten() {
+        for parameter in parameters.iter_mut().skip(count(&outline[..found.start()])).take(count(found.as_str())) {
+            if let Parameter::Bare(digits) = parameter {
+                *parameter = Parameter::Number(std::mem::take(digits));
+            }
+        }
+    }
+}
+
+/// Whether the value between `last` and `rest` is one side of `=`, or starts the list of `in`.
+fn is_key(last: &str, outline: &str, rest: &str) -> bool {
+    let rest = rest.trim_start();
+    let is_left = rest.starts_with('=') && ["where", "on", "having", "and", "or", "not", "("].contains(&last);
+    // Strings that follow each other are one.
+    (is_left || last == "=" || outline.ends_with("I(")) && !rest.starts_with(['\'', '"'])
 }
 
 fn is_word(c: char) -> bool {
@@ -146,7 +224,7 @@ fn token(text: &str, dialect: Dialect) -> (Token, usize) {
         [b'e' | b'E', b'\'', ..] if postgres => string(text, 1, Some(dialect)),
         [b'x' | b'X' | b'b' | b'B', b'\'', ..] => (Token::String(None), through("'", 2)),
         [b'u' | b'U', b'&', b'\'', ..] if postgres => (Token::String(None), string(text, 2, None).1),
-        [b'"', ..] => (Token::QuotedName, through("\"", 1)),
+        [b'"', ..] => (Token::QuotedName, string(text, 0, None).1),
         [b'`', ..] if !postgres => (Token::QuotedName, through("`", 1)),
         [b'[', ..] if sqlite => (Token::QuotedName, through("]", 1)),
         [b'?', ..] if !postgres => (Token::Placeholder, 1),
@@ -213,7 +291,7 @@ mod tests {
         let statement = bind(&Query::with(written, &vec!["v'"; written.matches("{}").count()]), dialect)?;
         Ok(statement.sql(|number| match &statement.parameters[number - 1] {
             Parameter::Bare(text) | Parameter::Quoted(text) => format!("<{text}>"),
-            Parameter::Count(count) => format!("<{count}>"),
+            other => format!("{other:?}"),
         }))
     }
 
@@ -221,7 +299,14 @@ mod tests {
     fn values_become_parameters() {
         for (dialect, written, expected) in [
             (Sqlite, "a in ({},{}) and b like'%{}''{}%'and 1;", "a in (<v'>,<v'>) and b like <%v''v'%> and 1;"),
-            (Sqlite, "'?' [it's] \"$1\" '\\' -- it's ?\n{}", "'?' [it's] \"$1\" '\\' -- it's ?\n<v'>"),
+            (Sqlite, "'?' [it's] \"$1\" '\\' -- it's ?\n{}", "'?' [it's] `$1` '\\' -- it's ?\n<v'>"),
+            (Sqlite, "\"a\"\"`b\" \"c", "`a\"``b` \"c"),
+            (
+                MySql,
+                "select a = 'x' where (b={}) or c = '1' or d = 'x' 'y'",
+                "select a = 'x' where (b= concat(<v'>)) or c = '1' or d = 'x' 'y'",
+            ),
+            (MySql, "select 1 where a; alter b on c, comment = 'x'", "select 1 where a; alter b on c, comment = 'x'"),
             (Sqlite, "order by a = {}, f(b, {}) limit 1, {}", "order by a = <v'>, f(b, <v'>) limit 1, <v'>"),
             (Postgres, "a ? {} /* /* ' */ $1 */ $x$ $$ ' $x$ a$1", "a ? <v'> /* /* ' */ $1 */ $x$ $$ ' $x$ a$1"),
             (Postgres, "E'\\'\\n{}' $$'{}$$ a[{}]::int", "<'\nv'> <'v'> a[<v'>]::int"),

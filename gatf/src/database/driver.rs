@@ -82,7 +82,6 @@ impl Table {
 }
 
 /// Whether a value without quotes is a number. `007` and `12e3` are more likely codes, and so is what no `i64` holds.
-#[cfg(any(feature = "mongodb", feature = "sqlite"))]
 pub(super) fn is_number(text: &str) -> bool {
     let is_digits = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));

@@ -15,6 +15,11 @@ use super::driver::{Connection, hex};
 use super::sql::{self, message, safe};
 use super::{Table, Work};
 
+/// The warning for a text that was compared as the number or date that it starts with, or else as 0.
+const WRONG_VALUE: u32 = 1292;
+/// Warnings stay until a statement uses a table.
+const CLEAR_WARNINGS: &str = "select 1 from (select 1) as nothing limit 0";
+
 struct MySql {
     connection: MySqlConnection,
     options: MySqlConnectOptions,
@@ -36,16 +41,24 @@ pub(super) async fn connect(server: &Server) -> Result<Box<dyn Connection>, Stri
 impl MySql {
     async fn work(&mut self, work: &Work) -> Result<Table, String> {
         let (statement, wants_rows) = sql::statement(work, Dialect::MySql)?;
-        let written = statement.sql(|_| "?".into());
+        let written = statement.sql(|number| match &statement.parameters[number - 1] {
+            Parameter::Number(digits) => {
+                format!("cast(? as decimal(65, {}))", digits.split_once('.').map_or(0, |(_, fraction)| fraction.len()))
+            }
+            _ => "?".into(),
+        });
+        self.connection.execute(CLEAR_WARNINGS).await.map_err(message)?;
         let text = if statement.parameters.is_empty() {
             written.clone()
         } else {
             self.prepare(&written, &statement).await.map_err(|error| sql::unprepared(error, &statement))?
         };
         if !wants_rows {
-            return self.connection.execute(safe(text)).await.map(|_| Table::default()).map_err(message);
+            self.connection.execute(safe(text)).await.map_err(message)?;
+            return self.refuse_coercion().await.map(|()| Table::default());
         }
         let mut table = sql::rows(&mut self.connection, safe(text), Vec::new(), cell).await?;
+        self.refuse_coercion().await?;
         // Not every statement that gives rows can be prepared.
         if table.rows.is_empty()
             && let Ok(prepared) = self.connection.prepare(safe(written)).await
@@ -53,6 +66,16 @@ impl MySql {
             table.columns = sql::names(prepared.columns());
         }
         Ok(table)
+    }
+
+    async fn refuse_coercion(&mut self) -> Result<(), String> {
+        for row in self.connection.fetch_all("show warnings").await.map_err(message)? {
+            let text = |at: usize| row.try_get_unchecked::<&[u8], _>(at).map(String::from_utf8_lossy).map_err(message);
+            if text(0)? == "Warning" && text(1)?.parse() == Ok(WRONG_VALUE) {
+                return Err(format!("{} (the server only warns of this, and goes on with another value)", text(2)?));
+            }
+        }
+        Ok(())
     }
 
     /// Gives the SQL that runs the statement.
@@ -64,7 +87,7 @@ impl MySql {
             query = match parameter {
                 Parameter::Count(count) => query.bind(count),
                 Parameter::Bare(text) if text == "true" || text == "false" => query.bind(text == "true"),
-                Parameter::Bare(text) | Parameter::Quoted(text) => query.bind(text),
+                Parameter::Bare(text) | Parameter::Number(text) | Parameter::Quoted(text) => query.bind(text),
             };
         }
         self.connection.execute(query).await?;

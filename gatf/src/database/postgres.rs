@@ -21,6 +21,7 @@ const INFERRED: Oid = Oid(0);
 const BOOL: Oid = Oid(16);
 const BYTEA: Oid = Oid(17);
 const TEXT: Oid = Oid(25);
+const NUMERIC: Oid = Oid(1700);
 const UNKNOWN_TYPE: &str = "42P18";
 /// With -1, `char` and `bit` are named so that a cast does not cut them to one character.
 const SET_VALUES: &str = "select format_type(kind, -1), set_config('gatf.value_' || number, value, false) is null \
@@ -73,7 +74,10 @@ impl Postgres {
 
     async fn prepare(&mut self, statement: &Statement) -> sqlx::Result<PgStatement> {
         let text = safe(statement.sql(|number| format!("${number}")));
-        let mut types = Vec::new();
+        let kind = |parameter: &Parameter| if matches!(parameter, Parameter::Number(_)) { NUMERIC } else { INFERRED };
+        let mut types: Vec<_> = statement.parameters.iter().map(kind).collect();
+        // The server counts a parameter that is given, even in a statement that takes none.
+        while types.pop_if(|kind| *kind == INFERRED).is_some() {}
         loop {
             let given: Vec<_> = types.iter().copied().map(PgTypeInfo::with_oid).collect();
             let error = match self.connection.prepare_with(text.clone(), &given).await {
@@ -102,7 +106,7 @@ impl Postgres {
             );
         }
         let values = statement.parameters.iter().map(|parameter| match parameter {
-            Parameter::Quoted(text) | Parameter::Bare(text) => text.clone(),
+            Parameter::Quoted(text) | Parameter::Bare(text) | Parameter::Number(text) => text.clone(),
             Parameter::Count(count) => count.to_string(),
         });
         let query = sqlx::query_scalar(SET_VALUES).bind(types).bind(values.collect::<Vec<_>>());

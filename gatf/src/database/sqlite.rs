@@ -62,9 +62,12 @@ impl Sqlite {
             query = match parameter {
                 Parameter::Count(count) => query.bind(count),
                 Parameter::Bare(text) if text == "true" || text == "false" => query.bind(text == "true"),
-                Parameter::Bare(text) if is_number(text) && text.contains('.') => query.bind(text.parse::<f64>().ok()),
-                Parameter::Bare(text) if is_number(text) => query.bind(text.parse::<i64>().ok()),
-                Parameter::Bare(text) | Parameter::Quoted(text) => query.bind(text),
+                Parameter::Bare(text) if !is_number(text) => query.bind(text),
+                Parameter::Bare(text) | Parameter::Number(text) if text.contains('.') => {
+                    query.bind(text.parse::<f64>().ok())
+                }
+                Parameter::Bare(text) | Parameter::Number(text) => query.bind(text.parse::<i64>().ok()),
+                Parameter::Quoted(text) => query.bind(text),
             };
         }
         if wants_rows {

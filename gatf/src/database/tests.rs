@@ -99,6 +99,18 @@ fn check_sql(source: &Source, truth: &str) {
         "2",
     );
     source.gives("select count(*) from items having count(*) = {}", &["3"], "3");
+    for (condition, values, count) in [
+        ("{} < {}", &["9", "10"][..], "3"),
+        ("{} >= {}", &["9", "10"], "0"),
+        ("name = {} and {} = {}", &["lamp", "1.50", "1.5"], "1"),
+        ("{} not between {} and {}", &["9", "2", "10"], "0"),
+        ("{} in ({}, {})", &["1.0", "2", "1"], "3"),
+        ("{} <> {}", &["1234567890123456788", ID], "3"),
+        ("'{}' < '{}'", &["9", "10"], "0"),
+        ("{} = {}", &["7", "007"], "0"),
+    ] {
+        source.gives(&format!("select count(*) from items where {condition}"), values, count);
+    }
     source.gives("select concat('{}', name, '{}') from items where id = 1", &["a ", ""], "a lamp");
     source.gives("insert into items (id) values ({}) returning id", &["3"], "3");
     for values in [&[][..], &["1"]] {
@@ -141,6 +153,9 @@ fn sqlite_in_memory() {
     let mut source = Source::new("sqlite::memory:");
     check_sql(&source, "1");
     source.gives("select x'00ff', 0.5, 2.0, '', null", &[], "00ff|0.5|2.0||∅");
+    source.gives(r#"select "id" from "items" where "name" = 'lamp'"#, &[], "1");
+    source.fails(select(r#"select id from items where "nmae" is not null"#, &[]), "no such column: nmae");
+    source.fails(Work::Execute(Query::with(r#"select 1; delete from items where "di" = 1"#, &[])), "no such column");
     let endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select";
     source.fails(select(&format!("{endless} i from n"), &[]), "more than 1,000,000 rows");
     source.times_out(&format!("{endless} count(*) from n"));
@@ -178,6 +193,7 @@ fn postgres() {
     let typed =
         "select 'glad'::mood = {}, 'ab'::char(2) = {}, 1 = any({}), '{\"a\": 1}'::jsonb ? {}, date '{}' + 1, $$?$$";
     source.gives(typed, &["glad", "ab", "{1,2}", "a", "2027-01-31"], "true|true|true|true|2027-02-01|?");
+    source.gives("select greatest({}, {}), 'a' || {} = {}", &["9", "10", "1", "1"], "10|false");
     source.execute("create procedure twice(inout n int) language plpgsql as $$ begin n := n * 2; end $$", &[]);
     source.gives("call twice({})", &["4"], "8");
     source.fails(select("select 1 from items where id = {}", &["x"]), "invalid input syntax for type bigint");
@@ -213,6 +229,20 @@ fn mariadb() {
     let expected = "1.50|18446744073709551615|2027-01-02 00:00:00.000|-01:02:00|[1]|glad|6162|257|0.1|é|é|é";
     source.gives("select * from kinds", &[], expected);
     source.gives("select * from kinds where j = {} and k = \"{}\" and l = '{}'", &["é", "é", "é"], expected);
+    source.gives("select greatest({}, {})", &["9", "10"], "10");
+    source.execute(
+        "create table keyed (id int primary key, plain int, indexed int, key (indexed)); \
+         insert into keyed select d, d, d from digits",
+        &[],
+    );
+    for column in ["id", "plain", "indexed"] {
+        for condition in ["@ = {}", "@ = 'abc'", "({} = @)", "@ in ('{}')", "@ in (1, {})", "@ >= {}"] {
+            let written = format!("select * from keyed where {}", condition.replace('@', column));
+            source.fails(select(&written, &vec!["abc"; written.matches("{}").count()]), "value: 'abc'");
+            source.gives("select 1", &[], "1");
+        }
+    }
+    source.fails(Work::Execute(Query::with("delete from keyed where indexed = {}", &["1x"])), "value: '1x'");
     source.execute("create procedure twice(n int) begin select n * 2 as m; select 0, 0; end", &[]);
     source.gives("call twice({})", &["4"], "8");
 
