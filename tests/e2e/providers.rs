@@ -55,10 +55,23 @@ fn json_rows_keep_their_digits_and_the_file_is_no_test() {
 }
 
 #[test]
-fn a_header_is_one_row_whatever_it_holds() {
-    let project = with_provider("File", &["rows.csv", "csv", "header=true"]).file("rows.csv", "town,\nA,1\nB,2");
-    project.gatf(&["test", "-j1"]).exits(0);
-    assert_eq!(project.server.paths(), ["/A/1", "/B/2"]);
+fn a_header_is_one_row_whatever_it_names() {
+    for header in ["town,code", "city,"] {
+        let project =
+            with_provider("File", &["rows.csv", "csv", "header=true"]).file("rows.csv", format!("{header}\nA,1\nB,2"));
+        project.gatf(&["test", "-j1"]).exits(0);
+        assert_eq!(project.server.paths(), ["/A/1", "/B/2"]);
+    }
+}
+
+#[test]
+fn a_header_that_cannot_be_told_from_a_title_is_an_error() {
+    for top in ["Cities,\ntown,code", "Cities\ntown;code", "Cities,2027\ncity,zip"] {
+        let project =
+            with_provider("File", &["rows.csv", "csv", "header=true"]).file("rows.csv", format!("{top}\nA,1"));
+        project.gatf(&["test"]).exits(1).says("the header may be this row, below a title").says("rows.csv:");
+        assert_eq!(project.server.seen(), []);
+    }
 }
 
 #[test]

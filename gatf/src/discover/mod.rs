@@ -99,7 +99,12 @@ pub(crate) fn discover(config: &Config) -> Discovery {
 }
 
 fn cases_on_a_later_sheet(path: &Path) -> Option<Problem> {
-    let mut later = (1..MOST_SHEETS).map_while(|sheet| Some((sheet, SourceFile::sheet(path, sheet, false).ok()?)));
+    let mut later = (1..MOST_SHEETS)
+        .map(|sheet| SourceFile::sheet(path, sheet, false).map(|source| (sheet, source)))
+        .take_while(|read| {
+            !read.as_ref().is_err_and(|problem| problem.message.starts_with(crate::sheet::NO_SUCH_SHEET))
+        })
+        .flatten();
     let (sheet, _) = later.find(|(_, source)| matches!(parse::drafts(&source.text, "csv"), Ok(Parsed::Cases(_))))?;
     let problem = Problem::new(format!("sheet {} holds cases, but only the first sheet is run", sheet + 1));
     Some(problem.in_file(&SourceFile::new(path.to_owned(), String::new())).warning())

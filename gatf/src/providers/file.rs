@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::by_position;
 use crate::config::{Config, ProviderDefinition};
-use crate::diagnostic::{Problem, SourceFile};
+use crate::diagnostic::{Problem, SourceFile, Span};
 use crate::model::Row;
 use crate::parse::csv::{self, Record};
 use crate::parse::fields::same_name;
@@ -98,6 +98,8 @@ fn read_options(written: &[String]) -> Result<Options, Problem> {
 #[derive(Default)]
 struct Reading {
     header: Option<Record>,
+    /// A later row that may be the real header.
+    rival: Option<Span>,
     rows: Vec<Record>,
 }
 
@@ -115,16 +117,23 @@ fn reading(text: &str, separator: u8, names: &[String], has_header: bool) -> Rea
         rows = csv::read(text, csv::Dialect { padded: true, ..dialect });
     }
     if !has_header {
-        return Reading { header: None, rows };
+        return Reading { rows, ..Reading::default() };
     }
     // Only a title can stand above the header, and only the names can tell the two apart.
     let named = rows.iter().position(|record| used(names).all(|name| column_of(record, name).is_some()));
-    let titles = named.filter(|&at| rows[..at].iter().all(|record| record.filled() == 1)).unwrap_or(0);
+    // In a single column every row looks like a title.
+    let is_below_titles =
+        |&at: &usize| rows[..at].iter().all(|record| record.filled() == 1) && (at <= 1 || rows[at].filled() > 1);
+    let titles = named.filter(is_below_titles);
+    let may_be_title = |first: &Record| first.filled() == 1 && used(names).all(|name| column_of(first, name).is_none());
+    let wider =
+        || rows.first().filter(|first| may_be_title(first)).and(rows.iter().position(|record| record.filled() > 1));
+    let rival = named.or_else(wider).filter(|_| titles.is_none()).map(|at| rows[at].span.clone());
     // What is skipped may hold a quote that has swallowed rows.
     let (damaged, skipped): (Vec<_>, Vec<_>) =
-        rows.drain(..rows.len().min(titles + 1)).partition(|record| record.damage.is_some());
+        rows.drain(..rows.len().min(titles.unwrap_or(0) + 1)).partition(|record| record.damage.is_some());
     rows.splice(..0, damaged);
-    Reading { header: skipped.into_iter().last(), rows }
+    Reading { header: skipped.into_iter().last(), rival, rows }
 }
 
 fn table(text: &str, names: &[String], options: &Options, warn: impl Fn(Problem)) -> Result<Vec<Row>, Problem> {
@@ -135,12 +144,17 @@ fn table(text: &str, names: &[String], options: &Options, warn: impl Fn(Problem)
         let (least, most) = (widths().min().unwrap_or(0), widths().max().unwrap_or(0));
         (least >= names.len(), least >= names.len() && least == most, least == names.len(), most > 1)
     };
-    let Reading { header, rows } = match options.separator.or(csv::declared_separator(text)) {
+    let Reading { header, rival, rows } = match options.separator.or(csv::declared_separator(text)) {
         None if names.len() > 1 => {
             csv::SEPARATORS.iter().rev().map(|separator| read(*separator)).max_by_key(fit).unwrap_or_default()
         }
         separator => read(separator.unwrap_or(b',')),
     };
+    if let Some(rival) = rival {
+        return Err(Problem::new("the header may be this row, below a title, or else the first row")
+            .at(&rival)
+            .help("remove the title, or give the header the names of `providerProperties`"));
+    }
     // The format reads by position whatever the header says, and suites may rename columns that way.
     let moved = |header: &Record| {
         names

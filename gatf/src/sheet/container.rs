@@ -7,7 +7,7 @@ use std::path::Path;
 use zip::ZipArchive;
 
 use super::grid::Rows;
-use super::{ods, xls, xlsx};
+use super::{NO_SUCH_SHEET, ods, xls, xlsx};
 
 const MAX_BYTES: u64 = 128 << 20;
 const TOO_BIG: &str = "the spreadsheet holds more than 128 MiB; use CSV or a database for so much";
@@ -23,7 +23,7 @@ pub(super) fn pick<T>(mut sheets: Vec<T>, sheet: usize) -> Result<T, String> {
     if sheet < sheets.len() {
         return Ok(sheets.swap_remove(sheet));
     }
-    Err(format!("there is no sheet {sheet}: the file has {}, counted from 0", sheets.len()))
+    Err(format!("{NO_SUCH_SHEET} {sheet}: the file has {}, counted from 0", sheets.len()))
 }
 
 pub(super) fn load(path: &Path) -> Result<Vec<u8>, String> {

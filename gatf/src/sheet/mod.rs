@@ -17,6 +17,9 @@ mod xlsx;
 
 use std::path::Path;
 
+/// How the error starts for a sheet beyond the last.
+pub(crate) const NO_SUCH_SHEET: &str = "there is no sheet";
+
 /// The cells of a sheet, counted from 0, of an XLS, XLSX or ODS file, whatever its extension.
 ///
 /// Index 0 is row 1 and column A, even if those are empty. Empty cells and rows at the end are dropped.

@@ -1,4 +1,4 @@
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{container, read};
@@ -57,6 +57,34 @@ fn bad_cells_are_named() {
     for kind in ["xlsx", "ods"] {
         refused(read(&sample("formats", kind), 2), "cell A1 holds a formula without its result");
     }
+}
+
+/// What B1 shows, given the formula `=1` and this result, on the last sheet of a sample.
+fn xls_with_formula(result: [u8; 8], is_calculated: bool) -> Result<Option<String>, String> {
+    let mut file = cfb::CompoundFile::open(Cursor::new(std::fs::read(sample("formats", "xls")).unwrap())).unwrap();
+    let mut records = Vec::new();
+    file.open_stream("Workbook").unwrap().read_to_end(&mut records).unwrap();
+    let end = records.windows(4).rposition(|bytes| bytes == [0x0A, 0, 0, 0]).unwrap();
+    records.splice(end..end, [&[6, 0, 25, 0, 0, 0, 1, 0, 0, 0][..], &result, &[0; 6], &[3, 0, 0x1E, 1, 0]].concat());
+    if is_calculated {
+        // In the place of the author's name, so that no sheet moves.
+        let author = records.windows(4).position(|bytes| bytes == [0x5C, 0, 112, 0]).unwrap();
+        records[author..author + 2].copy_from_slice(&[0xC1, 1]);
+    }
+    file.create_stream("Workbook").unwrap().write_all(&records).unwrap();
+    Ok(container::read(file.into_inner().get_ref(), 2)?.first().and_then(|row| row.get(1).cloned()))
+}
+
+#[test]
+fn an_xls_formula_needs_a_result_that_was_calculated() {
+    let [empty, text_to_follow] = [3, 0].map(|kind| [kind, 0, 0, 0, 0, 0, 0xFF, 0xFF]);
+    for (result, is_calculated) in [(empty, false), ([0; 8], false), (text_to_follow, true)] {
+        let error = xls_with_formula(result, is_calculated).unwrap_err();
+        assert!(error.contains("cell B1 holds a formula without its result"), "{error}");
+    }
+    assert_eq!(xls_with_formula(empty, true), Ok(None));
+    assert_eq!(xls_with_formula([0; 8], true), Ok(Some("0".into())));
+    assert_eq!(xls_with_formula(1_f64.to_le_bytes(), false), Ok(Some("1".into())));
 }
 
 #[test]

@@ -4,28 +4,32 @@
 use std::collections::HashMap;
 use std::io::Cursor;
 
-use calamine::{Reader, Xls};
+use calamine::{Data, Reader, Xls};
 
 use super::container::{ENCRYPTED, damaged, pick};
 use super::display;
-use super::grid::{Grid, Place, Rows, areas, check_size};
+use super::grid::{Grid, Place, Rows, areas, check_size, lacks_result};
 
+const FORMULA: usize = 0x06;
 const END: usize = 0x0A;
 const FILE_PASS: usize = 0x2F;
 const SHEET: usize = 0x85;
 const STYLE: usize = 0xE0;
+const RECALCULATED_BY: usize = 0x1C1;
 const FORMAT: usize = 0x41E;
 const START: usize = 0x809;
 const SEVERAL_NUMBERS: usize = 0xBD;
 /// Formula, RString, LabelSst, Number, Label, BoolErr and RK, which all start with row, column and style.
-const CELLS: [usize; 7] = [0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E];
+const CELLS: [usize; 7] = [FORMULA, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E];
 
 pub(super) fn read(bytes: &[u8], stream: &[u8], sheet: usize) -> Result<Rows, String> {
     let (mut starts, mut format_ids, mut codes) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut is_calculated = false;
     for (kind, data) in records(stream) {
         match kind {
             FILE_PASS => return Err(ENCRYPTED.into()),
             SHEET => starts.push(number(data, 0) | number(data, 2) << 16),
+            RECALCULATED_BY => is_calculated = number(data, 4) | number(data, 6) != 0,
             STYLE => format_ids.push(number(data, 2)),
             FORMAT => codes.extend(code(data).map(|code| (number(data, 0), code))),
             _ => {}
@@ -45,8 +49,18 @@ pub(super) fn read(bytes: &[u8], stream: &[u8], sheet: usize) -> Result<Rows, St
 
     let mut book = Xls::new(Cursor::new(bytes)).map_err(damaged)?;
     let (name, options) = (pick(book.sheet_names(), sheet)?, display::options(book.has_1904_epoch()));
-    let styles: HashMap<_, _> = cells(pick(starts, sheet)?).collect();
+    let start = pick(starts, sheet)?;
+    let styles: HashMap<_, _> = cells(start).collect();
     let range = book.worksheet_range(&name).map_err(damaged)?;
+    for (_, formula) in records(stream.get(start..).unwrap_or_default()).filter(|(kind, _)| *kind == FORMULA) {
+        let (row, column) = (number(formula, 0), number(formula, 2));
+        // The record must hold some result, so a library that cannot calculate writes an empty text or 0.
+        let is_filler = matches!(formula.get(6..14), Some([3, .., 0xFF, 0xFF] | [0, 0, 0, 0, 0, 0, 0, 0]));
+        let is_absent = range.get_value((row as u32, column as u32)).is_none_or(|value| *value == Data::Empty);
+        if is_absent || (is_filler && !is_calculated) {
+            return Err(lacks_result((row, column)));
+        }
+    }
     let (top, left) = range.start().unwrap_or_default();
     let mut grid = Grid::default();
     for (row, column, value) in range.used_cells() {
