@@ -182,8 +182,13 @@ fn body(kind: Kind, signature: &Signature, arguments: &[Argument<'_>]) -> TokenS
         ReturnType::Default => function.span(),
     };
     let value = Ident::new("__gatf_value", span);
+    let unread = quote_spanned!(span=> ::gatf::__private::Unread(&#value));
+    let no_result = quote_spanned!(span=> #unread.refuse_result(););
+    let no_bool = matches!(kind.returns, Returns::Verdict).then(|| quote_spanned!(span=> #unread.refuse_bool();));
     let unwrapped = |result: TokenStream| {
         quote! {
+            #no_result
+            #no_bool
             let #value = match #result {
                 ::core::result::Result::Ok(value) => value,
                 ::core::result::Result::Err(error) => return ::core::result::Result::Err(::gatf::__private::Cause(error).describe()),

@@ -151,7 +151,7 @@ pub mod __private {
     pub use crate::command::{Command, Handover, Package, Verdict, doctor, help, main, paths, program, schema};
     pub use crate::config::{Target, has_config};
     pub use crate::hooks::call::{
-        Call, Cause, HookReturn, Returned, Rows, Running, Served, argument, fallbacks, keep, kinds, never, text,
+        Call, Cause, HookReturn, Returned, Rows, Running, Served, Unread, argument, fallbacks, keep, kinds, never, text,
     };
     pub use crate::hooks::{Parameter, Registration, TypeKey};
     pub use crate::ide::initial_stubs;

@@ -206,6 +206,33 @@ impl<T, E> Returned<Result<T, E>> {
     }
 }
 
+/// A return value, of which only the outer `Result` is looked at. The inherent methods, which never compile, win over
+/// those of [`fallbacks`].
+pub struct Unread<'a, T>(pub &'a T);
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot return `{Self}`",
+    label = "nothing would look at the value inside `Ok`",
+    note = "pass an inner error on with `?`; to fail the test, return `Err`, panic, or call `cx.fail(…)`"
+)]
+pub trait MayGoUnread {}
+
+impl<T, Inner, E> Unread<'_, Result<Result<T, Inner>, E>> {
+    pub fn refuse_result(self)
+    where
+        Result<Result<T, Inner>, E>: MayGoUnread,
+    {
+    }
+}
+
+impl<E> Unread<'_, Result<bool, E>> {
+    pub fn refuse_bool(self)
+    where
+        Result<bool, E>: MayGoUnread,
+    {
+    }
+}
+
 /// An error of any type, described as well as that type allows: with its sources, by `Display`, or by `Debug`.
 pub struct Cause<E>(pub E);
 
@@ -216,7 +243,14 @@ impl<E: std::error::Error> Cause<E> {
 }
 
 pub mod fallbacks {
-    use super::{Cause, Debug, Display, Infallible, Returned, Served};
+    use super::{Cause, Debug, Display, Infallible, Returned, Served, Unread};
+
+    pub trait Harmless: Sized {
+        fn refuse_result(self) {}
+        fn refuse_bool(self) {}
+    }
+
+    impl<T> Harmless for Unread<'_, T> {}
 
     pub trait NotAFuture<T> {
         fn finish(self) -> std::future::Ready<T>;

@@ -13,4 +13,19 @@ fn not_serializable() -> Vec<Customer> {
 #[gatf::provider]
 fn no_rows() {}
 
+#[gatf::before_each]
+fn hides_an_error() -> Result<Result<(), String>, String> {
+    Ok(Err("unseen".into()))
+}
+
+#[gatf::provider]
+fn hides_one_as_no_rows() -> Result<Result<Vec<u8>, String>, String> {
+    Ok(Err("unseen".into()))
+}
+
+#[gatf::step]
+fn hides_a_verdict() -> Result<bool, String> {
+    Ok(false)
+}
+
 fn main() {}
