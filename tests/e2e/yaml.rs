@@ -41,6 +41,10 @@ empty | array_is_empty | not_empty
 nothing | value_type, expected: null | value_type, expected: string
 ten | one_of, expected: [10, x] | one_of, expected: ["10.0"]
 yes | assert_true | assert_false
+yes | string_match, expected: true | string_match, expected: True
+python | string_match, expected: True | starts_with, expected: TRUE
+yes | one_of, expected: [True] | one_of, expected: [FALSE]
+python | string_match, expected: [[${'True'}]] | string_contains, expected: [[${'TRUE'}]]
 text | greater_than, expected: 4 | greater_than, expected: 5
 word | not_null | less_than, expected: 5
 id | greater_than_or_equal, expected: 9007199254740993 | less_than_or_equal, expected: 9007199254740992
@@ -57,7 +61,7 @@ list | json_schema, expected: '{"maxItems":3}' | json_schema, expected: '{"items
 
 #[test]
 fn each_assertion_can_pass_and_can_fail() {
-    let body = r#"{"word":"Lamp","text":"5","ten":10.0,"zero":0,"yes":true,"nothing":null,"empty":[],"id":9007199254740993,"list":[{"a":1},2,null]}"#;
+    let body = r#"{"word":"Lamp","text":"5","ten":10.0,"zero":0,"yes":true,"python":"True","nothing":null,"empty":[],"id":9007199254740993,"list":[{"a":1},2,null]}"#;
     let mut tests = Vec::new();
     for (number, line) in ASSERTIONS.trim().lines().enumerate() {
         let [path, passes, fails] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
@@ -120,7 +124,7 @@ fn linked() -> Project {
         "",
         &[
             get("Read", "/read/[[${session.id}]]", "depends-on: [Create], tag: smoke"),
-            get("Other", "/other", ""),
+            get("Other", "/other", "skip: False"),
             get(
                 "Create",
                 r#"/create?status=[[${cli.status ?: 200}]]&body={"id":7.0}"#,

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use crate::diagnostic::Problem;
-use crate::parse::{Kind, Node};
+use crate::parse::{Kind, Node, boolean};
 use crate::schema::document::{Document, child, steps};
 use crate::schema::not_a_file;
 
@@ -38,8 +38,12 @@ impl Place {
         self.get(name)?.text()
     }
 
+    pub(super) fn flag(self) -> Option<bool> {
+        self.text().and_then(boolean)
+    }
+
     pub(super) fn is_set(self, name: &str) -> bool {
-        self.text_of(name) == Some("true")
+        self.get(name).and_then(Self::flag) == Some(true)
     }
 
     pub(super) fn members(self) -> impl Iterator<Item = (&'static str, Self)> {

@@ -11,7 +11,7 @@ use crate::value::Value;
 pub(crate) enum Data {
     #[default]
     Null,
-    /// A number or a boolean, as JSON writes it.
+    /// A number or a boolean, as written.
     Literal(String),
     Text(Template),
     /// An expression without quotes in a YAML suite, whose result is typed as if it had been written there.
@@ -44,10 +44,19 @@ impl Data {
     }
 
     pub(crate) fn value<'d>(&'d self, expand: Expand<'_, 'd>) -> Result<Value<'d>, Problem> {
-        let literal = |text: Cow<'d, str>| match &*text {
-            "true" | "false" => Value::Bool(text == "true"),
-            _ => Value::Number(text),
-        };
+        self.typed(expand, |text| parse::boolean(&text).map_or(Value::Number(text), Value::Bool))
+    }
+
+    /// For where text is wanted: a number or boolean stays as it is spelt.
+    pub(crate) fn spelt<'d>(&'d self, expand: Expand<'_, 'd>) -> Result<Value<'d>, Problem> {
+        self.typed(expand, Value::String)
+    }
+
+    fn typed<'d>(
+        &'d self,
+        expand: Expand<'_, 'd>,
+        literal: fn(Cow<'d, str>) -> Value<'d>,
+    ) -> Result<Value<'d>, Problem> {
         Ok(match self {
             Self::Null => Value::Null,
             Self::Literal(text) => literal(text.into()),

@@ -17,7 +17,7 @@ mod yaml;
 use std::sync::Arc;
 
 pub(crate) use case::{CASE, as_text, split_rows, value_template};
-pub(crate) use node::{Key, Kind, Node};
+pub(crate) use node::{Key, Kind, Node, boolean};
 pub(crate) use shared::headers;
 pub(crate) use trees::{json, json_problem, toml, xml};
 pub(crate) use yaml::{plain as plain_scalar, yaml};

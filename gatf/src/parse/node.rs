@@ -34,6 +34,13 @@ pub(crate) enum Kind {
     },
 }
 
+/// The value of a [`Kind::Literal`] that is a boolean, which YAML may write with capitals.
+pub(crate) fn boolean(literal: &str) -> Option<bool> {
+    [("true", true), ("false", false)]
+        .into_iter()
+        .find_map(|(word, flag)| literal.eq_ignore_ascii_case(word).then_some(flag))
+}
+
 impl Node {
     /// An object's members, or an element's attributes and children.
     pub(crate) fn members(&self) -> &[(Key, Node)] {

@@ -20,7 +20,7 @@ struct Open {
     key: Option<Key>,
 }
 
-/// The one document of a text. Numbers and booleans come out as JSON writes them.
+/// The one document of a text. Numbers and booleans keep their spelling, since a key may want text.
 pub(crate) fn yaml(text: &str) -> Result<Node, Problem> {
     // The parser counts characters.
     let starts: Vec<_> = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
@@ -108,8 +108,7 @@ fn too_deep(span: &Span) -> Problem {
 pub(crate) fn plain(text: String) -> Kind {
     match text.as_bytes() {
         b"" | b"~" | b"null" | b"Null" | b"NULL" => Kind::Null,
-        b"true" | b"True" | b"TRUE" => Kind::Literal("true".into()),
-        b"false" | b"False" | b"FALSE" => Kind::Literal("false".into()),
+        b"true" | b"True" | b"TRUE" | b"false" | b"False" | b"FALSE" => Kind::Literal(text),
         [b'0'..=b'9' | b'-', ..] if matches!(Value::parse(&text), Ok(Value::Number(_))) => Kind::Literal(text),
         _ => Kind::Text(text),
     }

@@ -51,7 +51,11 @@ impl Verifier<'_> {
     }
 
     pub(super) fn assert(&self, Spanned { value: assertion, span }: &Spanned<Assertion>) -> Result<(), Problem> {
-        let (Assertion { name, rule, .. }, expected) = (assertion, self.value(&assertion.expected, span)?);
+        let Assertion { name, rule, expected, .. } = assertion;
+        let expected = match rule {
+            Rule::Text(_) | Rule::String(_) => expected.spelt(&mut |template| self.expand(template, span))?,
+            _ => self.value(expected, span)?,
+        };
         rule.accepts(&expected).map_err(|cause| format!("`{name}` cannot be checked: {cause}"))?;
         let wanted = expected.text().unwrap_or("null".into());
         let path = assertion.path.as_ref().map(|path| self.expand(path, span)).transpose()?;

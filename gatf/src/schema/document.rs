@@ -81,7 +81,7 @@ pub(crate) fn from_node(node: &Node) -> Json {
     match &node.kind {
         Kind::Null => Json::Null,
         Kind::Text(text) | Kind::Element { text, .. } => text.as_str().into(),
-        Kind::Literal(literal) => literal.parse().map_or_else(|_| number(literal), Json::Bool),
+        Kind::Literal(literal) => parse::boolean(literal).map_or_else(|| number(literal), Json::Bool),
         Kind::List(items) => items.iter().map(from_node).collect(),
         Kind::Map(members) => members.iter().map(|(key, value)| (key.name.as_str(), from_node(value))).collect(),
     }

@@ -140,7 +140,7 @@ impl Test {
 
     /// `skip: false` is no reason.
     fn skip(&mut self, node: &Node) -> Result<(), Problem> {
-        self.case.skip_reason = self.names.word(node)?.filter(|reason| reason != "false");
+        self.case.skip_reason = self.names.word(node)?.filter(|reason| !reason.eq_ignore_ascii_case("false"));
         self.case.skip = self.case.skip_reason.is_some();
         Ok(())
     }
