@@ -208,3 +208,31 @@ fn events_and_messages_are_checked_and_captured_as_json() {
         ]
     );
 }
+
+#[test]
+fn an_error_in_a_graphql_subscription_fails_it() {
+    // The peer echoes, so each case sends what a server would.
+    let subscription = |name, message: Value, checks| {
+        let mut case = socket(name, "/", json!([{"send": message, "receive": 2}]), checks);
+        case["headers"] = json!({"Sec-WebSocket-Protocol": "graphql-transport-ws"});
+        case
+    };
+    let error = json!({"message": "no such field"});
+    let partial = json!({"type": "next", "payload": {"data": {"id": 1}, "errors": [error]}});
+    let project = project().file(
+        "a.json",
+        cases([
+            subscription("Data", json!({"type": "next", "payload": {"data": {"errors": [1]}}}), json!([])),
+            subscription("Expected", partial.clone(), json!(["$[1].json.payload.errors[0].message,contains,field"])),
+            subscription("List", json!({"type": "error", "payload": [error]}), json!([])),
+            subscription("Object", json!({"type": "error", "payload": error}), json!([])),
+            subscription("Partial", partial, json!(["$[1].json.payload.data.id,==,1"])),
+            subscription("Refused", json!({"type": "connection_error", "payload": error}), json!([])),
+        ]),
+    );
+    let peer = Peer::start("network.js", &project);
+    let run = project.gatf(&["test", "--base-url", &peer.url("streams")]).says("the answer has GraphQL errors");
+    let expected =
+        ["Data passed", "Expected passed", "List failed", "Object failed", "Partial failed", "Refused failed"];
+    assert_eq!(project.verdicts(), expected, "{}", run.all);
+}

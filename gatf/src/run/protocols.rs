@@ -34,7 +34,7 @@ impl Verifier<'_> {
     }
 
     fn graphql_errors(&self, request: &Request) -> Option<Problem> {
-        memchr::memmem::find(self.response.body(), b"\"error").filter(|_| is_graphql(request))?;
+        memchr::memmem::find(self.response.body(), b"error").filter(|_| is_graphql(request))?;
         let errors: Vec<_> =
             results(self.body.json().ok()?).into_iter().flat_map(errors_of).map(Value::to_string).collect();
         let is_in_errors = |path: &str| {
@@ -105,10 +105,13 @@ fn results<'v>(body: &'v Value<'v>) -> Vec<&'v Value<'v>> {
 }
 
 fn errors_of<'v>(result: &'v Value<'v>) -> &'v [Value<'v>] {
-    let is_error_message = result.get("type").and_then(Value::text).is_some_and(|kind| kind == "error");
-    let payload = result.get("payload");
-    match if is_error_message { payload } else { payload.unwrap_or(result).get("errors") } {
+    let is_error_message =
+        matches!(result.get("type").and_then(Value::text).as_deref(), Some("error" | "connection_error"));
+    let payload = result.get("payload").unwrap_or(result);
+    match if is_error_message { Some(payload) } else { payload.get("errors") } {
         Some(Value::Array(errors)) => errors,
+        // As the older protocol, `graphql-ws`, sends it.
+        Some(error @ (Value::Object(_) | Value::String(_))) if is_error_message => std::slice::from_ref(error),
         _ => &[],
     }
 }
