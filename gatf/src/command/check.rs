@@ -121,11 +121,8 @@ fn faults(case: &Case, file: &TestFile, suite: &Suite, lists: &HashSet<&str>) ->
     if let Some(key) = case.soap.as_ref().and_then(|soap| soap.wsdl_key.as_ref()) {
         add(run::soap::location(key, config).map(drop), &key.span);
     }
-    for name in case
-        .data_hooks
-        .iter()
-        .flatten()
-        .filter(|name| config.data_hooks.iter().all(|hook| hook.value.value.name != name.value))
+    for name in
+        case.data_hooks.names().filter(|name| config.data_hooks.iter().all(|hook| hook.value.value.name != name.value))
     {
         add(Err(format!("there is no data source hook named `{}`", name.value).into()), &name.span);
     }

@@ -3,6 +3,7 @@
 use super::Placed;
 use crate::diagnostic::{Problem, Spanned};
 use crate::model::Case;
+use crate::parse::fields::look_up;
 
 pub(crate) struct Auth {
     /// The login's `url`, or for SOAP its operation.
@@ -110,20 +111,19 @@ impl AuthKeys {
             let parameters = required(self.parameters, "authParamsDetails")?;
             let [user, user_mode, password, password_mode] =
                 parts(&parameters, "userParam,userMode,passwordParam,passwordMode")?;
-            let credentials = [
-                (user, one_of(&parameters, &user_mode, MODES)?),
-                (password, one_of(&parameters, &password_mode, MODES)?),
-            ];
+            let mode = |word: &str| look_up(word, MODES).map_err(|problem| parameters.blame(problem));
+            let credentials = [(user, mode(&user_mode)?), (password, mode(&password_mode)?)];
             Ok::<_, Problem>(Auth { url: url.value.value, credentials, provider: self.provider, ..token(&extract)? })
         });
         let soap = self.soap_enabled.map(|enabled| {
             let required = |setting, key| required(&enabled, "soapAuthEnabled", setting, key);
             let extract = required(self.soap_extract, "soapAuthExtractAuth")?;
             let [token_name, variable, usage] = parts(&extract, "tokenName,paramName,queryparam")?;
+            let usage = look_up(&usage, USAGES).map_err(|problem| extract.blame(problem))?;
             Ok::<_, Problem>(Auth {
                 url: required(self.soap_operation, "soapAuthOperation")?.value.value,
                 wsdl_key: Some(required(self.soap_key, "soapAuthWsdlKey")?.value.value),
-                ..Auth::of_token(token_name, TokenSource::Xml, variable, one_of(&extract, &usage, USAGES)?)
+                ..Auth::of_token(token_name, TokenSource::Xml, variable, usage)
             })
         });
         let logs = self.logs_enabled.map(|enabled| {
@@ -144,18 +144,17 @@ fn required(
 
 fn token(extract: &Placed<String>) -> Result<Auth, Problem> {
     let [name, source, variable, usage] = parts(extract, "tokenName,source,variable,usage")?;
-    Ok(Auth::of_token(name, one_of(extract, &source, SOURCES)?, variable, one_of(extract, &usage, USAGES)?))
+    let blame = |problem| extract.blame(problem);
+    Ok(Auth::of_token(
+        name,
+        look_up(&source, SOURCES).map_err(blame)?,
+        variable,
+        look_up(&usage, USAGES).map_err(blame)?,
+    ))
 }
 
 fn parts<const N: usize>(setting: &Placed<String>, form: &str) -> Result<[String; N], Problem> {
     let parts: Vec<_> =
         setting.value.value.split(',').map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()).collect();
     parts.try_into().map_err(|_| setting.blame(Problem::new(format!("this takes {N} parts: `{form}`"))))
-}
-
-fn one_of<T: Copy>(setting: &Placed<String>, word: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
-    choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|(_, value)| *value).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        setting.blame(Problem::new(format!("`{word}` is not one of {}", names.join(", "))))
-    })
 }

@@ -9,10 +9,12 @@ use super::keys::Reader;
 use crate::browser::{named, plain_name};
 use crate::diagnostic::Problem;
 use crate::parse::Node;
-use crate::parse::fields::{Field, fields};
+use crate::parse::fields::{Field, choose_or_first, fields, look_up};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-pub(super) const TRACE_MODES: &[&str] = &["off", "on", "retain-on-failure", "on-first-retry"];
+/// With whether each asks for traces.
+pub(super) const TRACE_MODES: &[(&str, bool)] =
+    &[("off", false), ("on", true), ("retain-on-failure", true), ("on-first-retry", true)];
 
 pub(crate) struct Browsing {
     /// `isSeleniumExecutor`: upstream would run only the scripts, so what they call was not written to run alone.
@@ -76,8 +78,7 @@ impl Chosen {
     }
 
     pub(super) fn trace(&mut self, mode: &str) -> Result<(), String> {
-        let index = TRACE_MODES.iter().position(|known| known.eq_ignore_ascii_case(mode));
-        let is_on = index.ok_or_else(|| format!("`{mode}` is none of {}", TRACE_MODES.join(", ")))? > 0;
+        let is_on = look_up(mode, TRACE_MODES).map_err(|problem| problem.message)?;
         self.unsupported.extend(is_on.then_some("traces"));
         Ok(())
     }
@@ -180,13 +181,5 @@ pub(super) fn timeout(node: &Node) -> Result<Duration, Problem> {
 }
 
 pub(super) fn sharing(node: &Node) -> Result<Sharing, Problem> {
-    Ok([Sharing::Sync, Sharing::Send, Sharing::Off][one_of(node, &["sync", "send", "off"])?])
-}
-
-/// The index of the word among these, of which the first is the default.
-pub(super) fn one_of(node: &Node, words: &[&str]) -> Result<usize, Problem> {
-    let Some(word) = node.word()? else { return Ok(0) };
-    let unknown =
-        || Problem::new(format!("`{word}` is none of {}", words.join(", "))).suggest(word, words.iter().copied());
-    words.iter().position(|known| known.eq_ignore_ascii_case(word)).ok_or_else(unknown)
+    choose_or_first(node, &[("sync", Sharing::Sync), ("send", Sharing::Send), ("off", Sharing::Off)])
 }

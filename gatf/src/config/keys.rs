@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::auth::AuthKeys;
 use super::data::{self, TestData};
+use super::variables::Reference;
 use super::{BaseUrl, Choices, Config, Globals, Placed, Redirects, portable, tree};
 use super::{browser, network, sources};
 use crate::diagnostic::{Problem, SourceFile};
 use crate::http::Route;
-use crate::parse::fields::{self, Field, PAIRS, Shape, TEXTS, fields};
+use crate::parse::fields::{self, Field, PAIRS, Shape, TEXTS, choose_or_first, fields};
 use crate::parse::{self, Key, Node};
 
 /// A config while it is being read, with the keys that mean something only together.
@@ -77,14 +78,14 @@ const KEYS: &[Field<Reader>] = fields! {
     "globalTeardown" => |r, node| r.config.browsing.global_teardown = r.placed_word(node)?;
     "forbidOnly": Shape::Flag => |r, node| r.config.browsing.forbid_only = node.flag()?;
     // Every script has a context of its own, so `worker` and `off` are the same.
-    "browserContexts" => |r, node| r.config.browsing.context_per_subtest = browser::one_of(node, &["off", "subtest", "worker"])? == 1;
+    "browserContexts" => |r, node| r.config.browsing.context_per_subtest = choose_or_first(node, &[("off", false), ("subtest", true), ("worker", false)])?;
     "browserApiSession" => |r, node| r.config.browsing.sharing = browser::sharing(node)?;
     "browserApiStorageToken" => |r, node| r.config.browsing.storage_token = node.word()?.map(str::to_owned);
     "browserApiStorageTokenHosts": TEXTS => |r, node| r.config.browsing.storage_token_hosts = node.words()?;
     "storageState" | "loginOnce" => |r, node| r.refuse_scripts(node, node.word()?.is_some(), "`storageState` and `loginOnce`");
     "perfBudgets": TEXTS => |r, node| r.refuse_scripts(node, !node.words()?.is_empty(), "performance budgets");
-    "securityChecks" => |r, node| r.refuse_scripts(node, browser::one_of(node, &["report", "fail", "off"])? == 1, "security checks");
-    "traceMode" => |r, node| r.refuse_scripts(node, browser::one_of(node, browser::TRACE_MODES)? > 0, "traces");
+    "securityChecks" => |r, node| r.refuse_scripts(node, choose_or_first(node, &[("report", false), ("fail", true), ("off", false)])?, "security checks");
+    "traceMode" => |r, node| r.refuse_scripts(node, choose_or_first(node, browser::TRACE_MODES)?, "traces");
     "enableTrace": Shape::Flag => |r, node| r.refuse_scripts(node, node.flag()?, "traces");
     "updateSnapshots": Shape::Flag => |r, node| r.config.updates_snapshots = node.flag()?;
 
@@ -219,13 +220,11 @@ impl Reader {
 
     /// A text, or the environment variable that `env.NAME` refers to, which is then a secret.
     pub(super) fn setting(&self, node: &Node) -> Result<Option<String>, Problem> {
-        let Some(variable) = node.word()?.and_then(|word| word.strip_prefix("env.")) else {
+        let Some(reference) = node.word()?.and_then(Reference::of) else {
             return Ok(node.word()?.map(str::to_owned));
         };
-        let value = std::env::var(variable)
-            .map_err(|_| node.problem(format!("the environment variable {variable} is not set")))?;
-        crate::util::lock(&self.config.provider_secrets).add_from_environment(&value, variable);
-        Ok(Some(value))
+        let value = reference.secret_value("this needs", &mut crate::util::lock(&self.config.provider_secrets));
+        value.map(Some).map_err(|cause| node.problem(cause))
     }
 
     pub(super) fn add_secret(&self, value: &str) {

@@ -13,7 +13,7 @@ mod variables;
 mod yaml;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub(crate) use arguments::{Arguments, Choices, Reporters};
@@ -29,6 +29,7 @@ pub(crate) use variables::Globals;
 pub(crate) use yaml::{Pick, YamlSettings};
 
 use crate::cache::Cache;
+use crate::contract::Spec;
 use crate::diagnostic::{Problem, SourceFile, Spanned};
 use crate::http::{Proxies, Route};
 use crate::model::{Case, Credentials};
@@ -122,6 +123,9 @@ pub(crate) struct Config {
     pub(crate) credentials: Option<Placed<Arc<Spanned<Credentials>>>>,
     pub(crate) openapi: Option<Placed<String>>,
     pub(crate) wsdl_list: Option<Placed<String>>,
+    /// What these two name, once it is needed.
+    pub(crate) contract: OnceLock<Result<Arc<Spec>, Problem>>,
+    pub(crate) wsdl_list_text: OnceLock<Result<Arc<SourceFile>, Problem>>,
     pub(crate) server_logs: Option<Placed<()>>,
     pub(crate) comparing: Comparing,
     pub(crate) updates_snapshots: bool,
@@ -191,6 +195,8 @@ impl Config {
             credentials: None,
             openapi: None,
             wsdl_list: None,
+            contract: OnceLock::new(),
+            wsdl_list_text: OnceLock::new(),
             server_logs: None,
             comparing: Comparing::default(),
             updates_snapshots: false,

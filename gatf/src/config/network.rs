@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::keys::Reader;
 use super::portable;
+use super::variables::Reference;
 use crate::diagnostic::Problem;
 use crate::http::{Identity, Proxies, Proxy};
 use crate::parse::fields::{Keys, NEEDED_TEXT, Shape, TEXTS, pick};
@@ -21,8 +22,8 @@ pub(super) const PROXY: Shape = Shape::Either(&[Shape::Text, Shape::Record(&PROX
 pub(super) fn credentials(reader: &mut Reader, node: &Node) -> Result<(), Problem> {
     // As a global of its own, an unset one fails only the tests that need it.
     let globals = RefCell::new(Vec::new());
-    let compile = |text: &str| match text.strip_prefix("env.") {
-        Some(variable) => {
+    let compile = |text: &str| match Reference::of(text) {
+        Some(Reference(variable)) => {
             globals.borrow_mut().push((format!("auth_{variable}"), text.to_owned()));
             parse::value_template(&format!("${{auth_{variable}}}"))
         }

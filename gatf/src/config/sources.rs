@@ -2,6 +2,7 @@
 
 use super::Placed;
 use super::keys::Reader;
+use super::variables::Reference;
 use crate::database::{self, Address};
 use crate::diagnostic::{Problem, Spanned};
 use crate::parse::fields::{self, Field, Shape, TEXTS, fields};
@@ -63,9 +64,7 @@ pub(super) const HOOKS: Shape = Shape::List(&Shape::Table(|| fields::shapes(HOOK
 
 /// What `env.NAME` refers to, or else the text itself.
 fn resolved(text: &str) -> Result<String, String> {
-    let unset = |variable| format!("it needs the environment variable {variable}, which is not set");
-    text.strip_prefix("env.")
-        .map_or(Ok(text.to_owned()), |variable| std::env::var(variable).map_err(|_| unset(variable)))
+    Reference::of(text).map_or_else(|| Ok(text.to_owned()), |reference| reference.value("it needs"))
 }
 
 impl Source {

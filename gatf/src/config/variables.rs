@@ -6,6 +6,25 @@ use std::sync::Arc;
 use super::Choices;
 use crate::secrets::Secrets;
 
+/// The environment variable that a setting names, as `env.NAME`.
+#[derive(Clone, Copy)]
+pub(super) struct Reference<'a>(pub(super) &'a str);
+
+impl<'a> Reference<'a> {
+    pub(super) fn of(written: &'a str) -> Option<Self> {
+        written.strip_prefix("env.").map(Self)
+    }
+
+    /// The error starts with `user`, such as "it needs".
+    pub(super) fn value(self, user: &str) -> Result<String, String> {
+        std::env::var(self.0).map_err(|_| format!("{user} the environment variable {}, which is not set", self.0))
+    }
+
+    pub(super) fn secret_value(self, user: &str, secrets: &mut Secrets) -> Result<String, String> {
+        self.value(user).inspect(|value| secrets.add_from_environment(value, self.0))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Globals {
     /// An unset reference is an error only for the cases that use it.
@@ -17,12 +36,10 @@ impl Globals {
     pub(super) fn resolve(written: Vec<(String, String)>, choices: &Choices) -> Self {
         let mut globals = Self::default();
         for (name, value) in written {
-            let referred = |prefix| value.strip_prefix(prefix).map(|rest| if rest == "var" { &name } else { rest });
-            let resolved = if let Some(variable) = referred("env.") {
-                let found =
-                    std::env::var(variable).inspect(|value| globals.secrets.add_from_environment(value, variable));
-                found.map_err(|_| format!("`{name}` comes from the environment variable {variable}, which is not set"))
-            } else if let Some(property) = referred("property.") {
+            let meant = |written| if written == "var" { name.as_str() } else { written };
+            let resolved = if let Some(Reference(variable)) = Reference::of(&value) {
+                Reference(meant(variable)).secret_value(&format!("`{name}` comes from"), &mut globals.secrets)
+            } else if let Some(property) = value.strip_prefix("property.").map(meant) {
                 let found = choices.property(property).map(str::to_owned);
                 found.ok_or_else(|| {
                     format!("`{name}` comes from the property {property}, which is not set: pass -D{property}=…")

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
@@ -138,6 +139,11 @@ impl Context {
         crate::database::passwords(&url).iter().for_each(|password| state.carried.secrets.add(password));
         let sources = if self.shared.test.is_empty() { &mut state.carried.sources } else { &mut state.own_sources };
         sources.insert(name.as_ref().to_owned(), url);
+    }
+
+    /// The folder for this test's screenshots, downloads and logs.
+    pub(crate) fn attachments(&self) -> PathBuf {
+        self.config().report_dir.join(crate::report::ATTACHMENTS).join(self.test_name().replace("::", "."))
     }
 
     /// The test's name, such as `orders::create::adds_a_lamp`.

@@ -19,7 +19,7 @@ pub(crate) use capture::{Capture, Conversion, Saved};
 pub(crate) use check::{Check, Operator, Selector};
 pub(crate) use data::Data;
 pub(crate) use protocol::{Soap, Stream, Turn};
-pub(crate) use step::StepCall;
+pub(crate) use step::{DataHooks, StepCall};
 
 use crate::diagnostic::{Problem, SourceFile, Span, Spanned};
 use crate::http::Route;
@@ -133,8 +133,7 @@ pub(crate) struct Case {
 
     pub(crate) before: Vec<Spanned<StepCall>>,
     pub(crate) after: Vec<Spanned<StepCall>>,
-    /// The names of the data source hooks before and after it.
-    pub(crate) data_hooks: [Option<Box<Spanned<String>>>; 2],
+    pub(crate) data_hooks: DataHooks,
 
     pub(crate) sequence: i64,
     pub(crate) skip: bool,

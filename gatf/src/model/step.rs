@@ -1,8 +1,9 @@
-//! A call of a Rust step, as `before` and `after` write it: `name`, or `name(200, 'a, b', ${variable})`.
+//! What a case calls before and after its request.
 
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, Spanned};
 use crate::template::Template;
 
+/// A call of a Rust step, as `before` and `after` write it: `name`, or `name(200, 'a, b', ${variable})`.
 pub(crate) struct StepCall {
     pub(crate) name: String,
     pub(crate) arguments: Vec<Template>,
@@ -32,6 +33,19 @@ impl StepCall {
             rest = rest.get(end + 1..).unwrap_or_default();
         }
         Ok(Self { name: name.to_owned(), arguments })
+    }
+}
+
+/// The names of the data source hooks around a case.
+#[derive(Default)]
+pub(crate) struct DataHooks {
+    pub(crate) before: Option<Box<Spanned<String>>>,
+    pub(crate) after: Option<Box<Spanned<String>>>,
+}
+
+impl DataHooks {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.before.as_deref().into_iter().chain(self.after.as_deref())
     }
 }
 

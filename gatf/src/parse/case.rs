@@ -61,8 +61,8 @@ const FIELDS: &[Field<Case>] = fields! {
     "soapParameterValues": PAIRS => |case, node| for (path, value) in node.map()? {
         soap(case).values.push((path.to_owned(), value.spanned(value_template(value.text()?)?)));
     };
-    "preExecutionDataSourceHookName" => |case, node| case.data_hooks[0] = node.spanned_word()?.map(Box::new);
-    "postExecutionDataSourceHookName" => |case, node| case.data_hooks[1] = node.spanned_word()?.map(Box::new);
+    "preExecutionDataSourceHookName" => |case, node| case.data_hooks.before = node.spanned_word()?.map(Box::new);
+    "postExecutionDataSourceHookName" => |case, node| case.data_hooks.after = node.spanned_word()?.map(Box::new);
 
     "auth": super::auth::AUTH => |case, node| case.credentials = super::auth::read(node, &value_template)?;
     "expectedResTimeMs": Shape::Integer => |case, node| time_limit(case, node)?;

@@ -122,12 +122,21 @@ pub(crate) fn pick_or_warn<'n, const N: usize>(
     }
 }
 
-/// What one of `choices` stands for.
-pub(crate) fn choose<T: Copy>(node: &Node, word: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
+/// What one of `choices` stands for. The problem has no place.
+pub(crate) fn look_up<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
     choices.iter().find(|(name, _)| same_name(word, name)).map(|(_, value)| *value).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        node.problem(format!("`{word}` is not one of {}", names.join(", "))).suggest(word, names)
+        Problem::new(format!("`{word}` is not one of {}", names.join(", "))).suggest(word, names)
     })
+}
+
+pub(crate) fn choose<T: Copy>(node: &Node, word: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
+    look_up(word, choices).map_err(|problem| problem.at(node.value_span()))
+}
+
+/// The first choice is for a blank node.
+pub(crate) fn choose_or_first<T: Copy>(node: &Node, choices: &[(&str, T)]) -> Result<T, Problem> {
+    choose(node, node.word()?.unwrap_or(choices[0].0), choices)
 }
 
 fn each<'n, F>(

@@ -291,18 +291,17 @@ pub(super) fn reads(entry: &Entry<'_>, config: &Config) -> BTreeSet<String> {
             || (case.reads_live_provider && case.looks_at(&provider.name));
         provider.query_template().iter().filter(|_| is_read).for_each(&mut before_captures);
     }
-    let statements = |side: usize| {
-        let is_named = move |hook: &&Placed<DataHook>| {
-            case.data_hooks[side].as_ref().is_some_and(|name| name.value == hook.value.value.name)
-        };
+    let statements = |name: Option<&Spanned<String>>| {
+        let is_named = |hook: &&Placed<DataHook>| name.is_some_and(|name| name.value == hook.value.value.name);
         config
             .data_hooks
             .iter()
-            .filter(is_named)
+            .find(is_named)
+            .into_iter()
             .flat_map(|hook| &hook.value.value.statements)
             .map(|statement| &statement.value)
     };
-    statements(0).for_each(before_captures);
+    statements(case.data_hooks.before.as_deref()).for_each(before_captures);
     let mut after_captures = |name: &str| names.extend(gives(case).all(|own| own != name).then(|| name.to_owned()));
     case.validations.iter().for_each(|validation| validation.value.parsed.variables(&mut after_captures));
     case.row_checks
@@ -311,7 +310,7 @@ pub(super) fn reads(entry: &Entry<'_>, config: &Config) -> BTreeSet<String> {
     case.after
         .iter()
         .flat_map(|call| &call.value.arguments)
-        .chain(statements(1))
+        .chain(statements(case.data_hooks.after.as_deref()))
         .for_each(|argument| argument.variables(&mut after_captures));
     functions(&case.after).flat_map(|step| step.reads).for_each(|name| after_captures(name));
     for step in functions(&case.before).collect::<Vec<_>>().into_iter().rev() {

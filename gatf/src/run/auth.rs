@@ -1,11 +1,13 @@
 //! Who a request says it is from: by `auth`, or by auto-authentication, in which credentials go into the login and
 //! its token into every `secure` case.
 
+use std::sync::Arc;
+
 use super::environment::Environment;
 use super::exchange::Exchange;
 use super::scope::Scope;
 use crate::config::{Auth, Placement};
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, Spanned};
 use crate::hooks::Context;
 use crate::http::{Request, basic, url};
 use crate::model::Credentials;
@@ -13,10 +15,19 @@ use crate::secrets::{json_escape, xml_escape};
 
 /// A header that the case sets itself wins. The config's `auth` goes to the suite's own server alone.
 pub(super) async fn authorize(request: &mut Request, exchange: &Exchange<'_>) -> Result<(), Problem> {
-    let of_suite = exchange.context.config().credentials.as_ref().filter(|_| exchange.case.credentials.is_none());
+    authorize_as(request, exchange.case.credentials.as_ref(), exchange).await
+}
+
+/// With `own` in the place of the case's `auth`.
+pub(super) async fn authorize_as(
+    request: &mut Request,
+    own: Option<&Arc<Spanned<Credentials>>>,
+    exchange: &Exchange<'_>,
+) -> Result<(), Problem> {
+    let of_suite = exchange.context.config().credentials.as_ref().filter(|_| own.is_none());
     let of_suite =
         of_suite.filter(|_| url::Target::parse(&request.url).is_ok_and(|target| exchange.is_for_the_suite(&target)));
-    let written = exchange.case.credentials.as_ref().or(of_suite.map(|placed| &placed.value.value));
+    let written = own.or(of_suite.map(|placed| &placed.value.value));
     let Some(written) = written.filter(|_| request.header("authorization").is_none()) else { return Ok(()) };
     let text = |template| {
         Scope::new(exchange.environment, &exchange.context).expand_at(template, &written.span).map(String::from)

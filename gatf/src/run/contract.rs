@@ -10,10 +10,13 @@ use crate::diagnostic::Problem;
 use crate::http::Request;
 use crate::http::url::Target;
 use crate::model::TestFile;
+use crate::util::lock;
 
 pub(crate) fn of_suite(config: &Config) -> Option<Result<Arc<Spec>, Problem>> {
     let name = config.openapi.as_ref()?;
-    Some(config.resource(&name.value.value).and_then(|path| Spec::read(&path)).map_err(|problem| name.blame(problem)))
+    let read =
+        || config.resource(&name.value.value).and_then(|path| Spec::read(&path)).map_err(|problem| name.blame(problem));
+    Some(config.contract.get_or_init(read).clone())
 }
 
 /// The spec of a case's `contract`, and the pointer into it. Nothing for `none`.
@@ -66,8 +69,13 @@ impl Verifier<'_> {
         };
         let (status, verdict) = spec.judge(operation, &reply);
         if of_suite(self.exchange.context.config()).is_some_and(|own| own.is_ok_and(|own| Arc::ptr_eq(&own, spec))) {
-            Question::Reached(operation.name.clone(), status.map(str::to_owned))
-                .put::<()>(self.exchange.environment.attempt)?;
+            // Under nextest this process's own set holds what it has told the keeper.
+            let (environment, reached) =
+                (self.exchange.environment, (operation.name.clone(), status.map(str::to_owned)));
+            if !lock(&environment.suite.ending.reached).contains(&reached) {
+                Question::Reached(reached.0.clone(), reached.1.clone()).put::<()>(environment.attempt)?;
+                lock(&environment.suite.ending.reached).insert(reached);
+            }
         }
         verdict
     }

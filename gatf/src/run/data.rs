@@ -53,6 +53,11 @@ impl Source {
 
     pub(super) fn run(&self, work: Work, databases: &Databases, config: &Config) -> Result<Table, String> {
         let is_select = matches!(work, Work::Select(_));
+        let work = match work {
+            Work::Select(query) => Work::Select(query.with_lists_apart()),
+            Work::Execute(query) => Work::Execute(query.with_lists_apart()),
+            find @ Work::Find { .. } => find,
+        };
         let limit = config.timeout.filter(|limit| !limit.is_zero()).unwrap_or(STATEMENT_LIMIT);
         match databases.run(&self.address, self.pool_size, work, limit) {
             Ok(table) if is_select && table.columns.is_empty() => {
@@ -67,7 +72,7 @@ impl Source {
         match (self.address.is_mongo(), collection) {
             (true, Some(collection)) => Ok(Work::Find { collection: collection.to_owned(), filter: query, fields }),
             (true, None) => Err(format!("`{}` is a MongoDB source, so the query needs a collection", self.name).into()),
-            (false, _) => Ok(Work::Select(query.with_lists_apart())),
+            (false, _) => Ok(Work::Select(query)),
         }
     }
 }
@@ -138,7 +143,7 @@ impl Environment<'_> {
         }
         let source = Source::named(hook.source.as_deref().unwrap_or_default(), context).map_err(blame)?;
         for Spanned { value, span } in &hook.statements {
-            let work = Work::Execute(self.bound(value, span, context).map_err(blame)?.with_lists_apart());
+            let work = Work::Execute(self.bound(value, span, context).map_err(blame)?);
             self.query(source.clone(), work, context).await.map_err(|problem| blame(problem.at(span)))?;
         }
         Ok(())

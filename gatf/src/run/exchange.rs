@@ -78,7 +78,7 @@ impl<'a> Exchange<'a> {
     }
 
     pub(super) async fn run(&self) -> Report {
-        // Until it gets further.
+        // Told ahead, since a test that hangs or is killed cannot tell it afterwards.
         self.tally("error");
         match self.start().await {
             Ok(request) if self.file.suite.as_ref().is_some_and(|suite| !suite.hooks.is_empty()) => {
@@ -122,12 +122,16 @@ impl<'a> Exchange<'a> {
             .renew(waits.saturating_add(self.time_limit()).saturating_add(self.route().connect_timeout));
     }
 
-    /// The data source hook before the request, or with 1 the one after it.
-    pub(super) async fn data_hook(&self, side: usize) -> Vec<Problem> {
-        match self.case.data_hooks[side]
-            .as_ref()
-            .filter(|_| ![self.case.without_pre_hooks, self.case.without_post_hooks][side])
-        {
+    async fn data_hook_before(&self) -> Vec<Problem> {
+        self.data_hook(self.case.data_hooks.before.as_deref().filter(|_| !self.case.without_pre_hooks)).await
+    }
+
+    pub(super) async fn data_hook_after(&self) -> Vec<Problem> {
+        self.data_hook(self.case.data_hooks.after.as_deref().filter(|_| !self.case.without_post_hooks)).await
+    }
+
+    async fn data_hook(&self, name: Option<&Spanned<String>>) -> Vec<Problem> {
+        match name {
             Some(name) => Box::pin(self.environment.run_data_hook(name, &self.context)).await.err().unwrap_or_default(),
             None => Vec::new(),
         }
@@ -142,14 +146,14 @@ impl<'a> Exchange<'a> {
             case.problems.iter().for_each(|warning| self.context.log(format_args!("warning: {}", warning.message)));
         }
         wait(case.wait_before, case.without_pre_hooks).await;
-        let mut problems = self.data_hook(0).await;
+        let mut problems = self.data_hook_before().await;
         if problems.is_empty() && !case.before.is_empty() {
             problems = Box::pin(self.run_steps(&case.before, None)).await.err().unwrap_or_default();
         }
         let prepared = if problems.is_empty() { self.prepare().await } else { Err(problems) };
         match prepared {
             Ok(request) => Ok(request),
-            Err(problems) => Err([problems, self.data_hook(1).await].concat()),
+            Err(problems) => Err([problems, self.data_hook_after().await].concat()),
         }
     }
 
@@ -169,9 +173,7 @@ impl<'a> Exchange<'a> {
             }
         }
         wait(case.wait_after, case.without_post_hooks).await;
-        if case.data_hooks[1].is_some() {
-            report.problems.extend(self.data_hook(1).await);
-        }
+        report.problems.extend(self.data_hook_after().await);
         (report, response)
     }
 

@@ -18,22 +18,31 @@ impl Environment<'_> {
         context: &Context,
         work: impl Future<Output = Result<T, Vec<Problem>>>,
     ) -> Result<T, Problem> {
+        let shown_from = &context.config().site.shown_from;
+        let work = async { work.await.map_err(|problems| render(&problems, &context.secrets(), shown_from)) };
+        self.once_judged(key, Result::is_err, Box::pin(work)).await?.map_err(Problem::rendered)
+    }
+
+    /// The same for work whose result is wanted whole even if it has failed.
+    pub(super) async fn once_judged<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        has_failed: fn(&T) -> bool,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Problem> {
         let mut round = 1;
         let lease = loop {
             match self.attempt.once(&format!("{round} {key}")).map_err(Problem::rendered)? {
                 Once::Yours(lease) => break lease,
-                Once::Known(json) => {
-                    match serde_json::from_str::<Result<T, String>>(&json).map_err(|error| error.to_string())? {
-                        Err(_) if round < self.attempt.number() => round += 1,
-                        result => return result.map_err(Problem::rendered),
-                    }
-                }
+                Once::Known(json) => match serde_json::from_str(&json).map_err(|error| error.to_string())? {
+                    result if has_failed(&result) && round < self.attempt.number() => round += 1,
+                    result => return Ok(result),
+                },
             }
         };
-        let result =
-            work.await.map_err(|problems| render(&problems, &context.secrets(), &context.config().site.shown_from));
+        let result = work.await;
         lease.fulfil(to_json(&result));
-        result.map_err(Problem::rendered)
+        Ok(result)
     }
 
     /// What sets apart, in a key, something that comes from `url` if that is on a server of this test alone.

@@ -26,6 +26,11 @@ struct Entry {
 pub(super) struct Pending(usize);
 
 impl Results {
+    /// For where it is still borrowed.
+    pub(super) fn take(&self) -> Self {
+        Self(self.0.take().into())
+    }
+
     fn push(&self, step: Step, problems: Vec<Problem>) {
         self.0.borrow_mut().push(Entry { step, running: None, report: Report { problems, ..Report::default() } });
     }

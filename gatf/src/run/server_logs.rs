@@ -12,7 +12,6 @@ use crate::diagnostic::{Problem, render};
 use crate::hooks::Context;
 use crate::http::Response;
 use crate::model::{Case, TestFile};
-use crate::report::ATTACHMENTS;
 
 const FILE: &str = "gatf-logging-api-int.xml";
 /// The rest is in the attachment.
@@ -58,7 +57,7 @@ pub(super) async fn attach(environment: Environment<'_>, context: &Context) -> O
     for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
         context.log(format_args!("  | {}", crate::diagnostic::clip(line, 1000).replace(char::is_control, " ")));
     }
-    let folder = config.report_dir.join(ATTACHMENTS).join(context.test_name().replace("::", "."));
+    let folder = context.attachments();
     let path = folder.join(format!("server-{}.log", environment.attempt.number()));
     let written = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text));
     written

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use gatf_harness::{Once, Outcome, Status, Step};
+use gatf_harness::{Outcome, Status, Step};
 use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
@@ -135,40 +135,27 @@ impl<'a> Setups<'a> {
 
         let has_own_url =
             flow.cases().all(|case| case.base_url.as_ref().is_some_and(|url| url.value.as_literal().is_some()));
-        let mut lease = None;
-        // A retry may try a failed set-up again, but all tests share that second run too.
         // What a step does to this test's fixtures is of no use to other tests.
         let uses_fixtures = flow.cases().flat_map(super::steps::resolve).flatten().any(|step| !step.needs.is_empty());
-        let rounds =
-            if uses_fixtures || (self.own_server && !has_own_url) { 0 } else { self.environment.attempt.number() };
+        let (environment, is_own) = (self.environment, uses_fixtures || (self.own_server && !has_own_url));
         let key = key(name, &flow, &self.preview(&unit.needs).await, has_own_url);
-        for round in 1..=rounds {
-            match self.environment.attempt.once(&format!("{round} {key}")).map_err(Problem::rendered)? {
-                Once::Yours(yours) => {
-                    lease = Some(yours);
-                    break;
-                }
-                Once::Known(json) => {
-                    let done: Done = serde_json::from_str(&json).map_err(|error| Problem::new(error.to_string()))?;
-                    if done.outcome.status() != Status::Failed || round == rounds {
-                        return Ok(self.done[setup].insert(Rc::new(done)).clone());
-                    }
-                }
+        let run = Box::pin(async {
+            let (_, ready) = self.inherit(&unit.needs, 0, &context).await;
+            let inherited = (context.state().carried.clone(), lock(context.jar()).clone());
+            match ready {
+                Ok(()) if flow.steps_can_be_called() => flow.run().await,
+                Ok(()) => {}
+                Err(problems) => results.fail(flow.label(0), problems),
             }
-        }
-        let (_, ready) = self.inherit(&unit.needs, 0, &context).await;
-        let inherited = (context.state().carried.clone(), lock(context.jar()).clone());
-        match ready {
-            Ok(()) if flow.steps_can_be_called() => flow.run().await,
-            Ok(()) => {}
-            Err(problems) => results.fail(flow.label(0), problems),
-        }
-        let carried = context.state().carried.clone().without(&inherited.0);
-        let jar = lock(context.jar()).without(&inherited.1);
-        let done = Done { outcome: results.into_outcome(&[], &context), carried, jar };
-        if let Some(lease) = lease {
-            lease.fulfil(to_json(&done));
-        }
+            let carried = context.state().carried.clone().without(&inherited.0);
+            let jar = lock(context.jar()).without(&inherited.1);
+            Done { outcome: results.take().into_outcome(&[], &context), carried, jar }
+        });
+        let done = if is_own {
+            run.await
+        } else {
+            environment.once_judged(&key, |done: &Done| done.failure().is_some(), run).await?
+        };
         Ok(self.done[setup].insert(Rc::new(done)).clone())
     }
 }

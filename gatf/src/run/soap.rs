@@ -16,8 +16,12 @@ use crate::http::{Policy, Request};
 use crate::model::Soap;
 use crate::soap::{self, Wsdl};
 use crate::template::Template;
+use crate::util::lock;
 
 const MOST_DOCUMENTS: usize = 200;
+
+/// Those that this process has parsed, by their place and the credentials that fetched them.
+pub(super) type Wsdls = Mutex<fnv::FnvHashMap<String, Arc<Wsdl>>>;
 
 /// Where the WSDL of a key is, as `wsdlLocFile` writes it.
 pub(crate) fn location(key: &Spanned<String>, config: &Config) -> Result<String, Problem> {
@@ -25,7 +29,8 @@ pub(crate) fn location(key: &Spanned<String>, config: &Config) -> Result<String,
         .wsdl_list
         .as_ref()
         .ok_or_else(|| Problem::new("a SOAP case needs `wsdlLocFile` in the config").at(&key.span))?;
-    let source = SourceFile::read(&config.resource(&list.value.value).map_err(|problem| list.blame(problem))?)?;
+    let read = || SourceFile::read(&config.resource(&list.value.value).map_err(|problem| list.blame(problem))?);
+    let source = config.wsdl_list_text.get_or_init(read).clone()?;
     let entries = || {
         source
             .text
@@ -90,15 +95,27 @@ impl Exchange<'_> {
             )?,
         };
         let unreadable = |cause| format!("the WSDL of `{}` cannot be read: {cause}", key.value);
-        let name = format!("wsdl {start} {}", self.environment.owner(&start, &self.context));
         let mut first = Request::get(start);
         if url::is_absolute(&first.url) {
+            // The suite's come first: a case's own may be meant to be refused.
+            super::auth::authorize_as(&mut first, None, self).await?;
             super::auth::authorize(&mut first, self).await?;
+        }
+        let (owner, login) = (self.environment.owner(&first.url, &self.context), first.header("authorization"));
+        let (name, known) = (format!("wsdl {} {owner} {login:?}", first.url), &self.environment.suite.wsdls);
+        if let Some(wsdl) = lock(known).get(&name) {
+            return Ok(wsdl.clone());
         }
         let _turn = self.environment.client.turn.lock().await;
         let fetch = async { self.documents(&first).await.map_err(|cause| vec![Problem::new(unreadable(cause))]) };
         let documents = self.environment.once(&name, &self.context, fetch).await?;
-        Ok(PARSED.with(|cache| cache.get(&documents.concat(), |_| Wsdl::parse(&documents))).map_err(unreadable)?)
+        // The servers of single tests all give the same text.
+        let wsdl =
+            PARSED.with(|cache| cache.get(&documents.concat(), |_| Wsdl::parse(&documents))).map_err(unreadable)?;
+        if owner.is_empty() {
+            lock(known).insert(name, wsdl.clone());
+        }
+        Ok(wsdl)
     }
 
     /// The document at a URL or path, and all that it imports. One from the network cannot name a file.

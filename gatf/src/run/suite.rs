@@ -32,6 +32,7 @@ pub(crate) struct Suite {
     summary: Summary,
     pub(super) files: Files,
     pub(super) rows: providers::Cache,
+    pub(super) wsdls: super::soap::Wsdls,
     pub(super) host: Host,
     pub(super) browsers: Arc<Browsers>,
     pub(super) databases: Arc<Databases>,
@@ -93,6 +94,7 @@ impl Suite {
             under_nextest: false,
             files: Files::default(),
             rows: Default::default(),
+            wsdls: Mutex::default(),
             collected: None,
             only_lists: false,
         }

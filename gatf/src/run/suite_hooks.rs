@@ -222,7 +222,7 @@ impl Exchange<'_> {
         if !case.transient
             && let Err(problem) = environment.call_phase(file, Phase::BeforeEach, &told(None), context).await
         {
-            return Report { problems: [vec![problem], self.data_hook(1).await].concat(), ..Report::default() };
+            return Report { problems: [vec![problem], self.data_hook_after().await].concat(), ..Report::default() };
         }
         let (report, response) = self.finish(request.clone()).await;
         let status = if report.problems.is_empty() {

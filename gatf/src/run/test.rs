@@ -161,7 +161,7 @@ impl Run<'_> {
         // Steps and live providers are named by cases, and a set-up's hooks go by its own tags.
         let is_named = |case: &Case| {
             case.has_steps()
-                || case.data_hooks.iter().any(Option::is_some)
+                || case.data_hooks.names().next().is_some()
                 || case.reads_live_provider
                 || (case.provider.is_some() && self.work.row.is_none())
         };

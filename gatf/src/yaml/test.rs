@@ -40,8 +40,8 @@ const FIELDS: &[Field<Test>] = fields! {
     "before": TEXTS => |test, node| test.case.before = shared::steps(&test.case, node)?;
     "after": TEXTS => |test, node| test.case.after = shared::steps(&test.case, node)?;
     "provider" => |test, node| test.case.provider = test.names.fixed(node)?.spanned_word()?;
-    "database-before" => |test, node| test.case.data_hooks[0] = node.spanned_word()?.map(Box::new);
-    "database-after" => |test, node| test.case.data_hooks[1] = node.spanned_word()?.map(Box::new);
+    "database-before" => |test, node| test.case.data_hooks.before = node.spanned_word()?.map(Box::new);
+    "database-after" => |test, node| test.case.data_hooks.after = node.spanned_word()?.map(Box::new);
     "database-checks": shared::ROW_CHECKS => |test, node| shared::row_checks(&mut test.case, node)?;
     "contract" => |test, node| shared::contract(&mut test.case, node)?;
     "snapshot": shared::SNAPSHOT => |test, node| shared::snapshot(&mut test.case, node)?;

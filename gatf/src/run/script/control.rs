@@ -163,10 +163,8 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) async fn execute(&mut self, source: &Text, statement: &Text) -> Flow {
-        let (source, work) = (
-            Source::named(&self.expand(source)?, self.stage.context)?,
-            Work::Execute(self.bound(statement)?.with_lists_apart()),
-        );
+        let (source, work) =
+            (Source::named(&self.expand(source)?, self.stage.context)?, Work::Execute(self.bound(statement)?));
         self.stage.environment.query(source, work, self.stage.context).await?;
         Ok(())
     }

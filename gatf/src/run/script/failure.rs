@@ -115,7 +115,7 @@ impl Interpreter<'_> {
 
     /// Gives the words for it, and its whole path.
     fn save_screenshot(&self, png: &[u8], line: usize) -> (String, Option<String>) {
-        let (config, folder) = (self.stage.context.config(), self.attachments());
+        let (config, folder) = (self.stage.context.config(), self.stage.context.attachments());
         let name = |count: usize| {
             folder.join(if count == 1 { format!("line-{line}.png") } else { format!("line-{line}-{count}.png") })
         };

@@ -12,7 +12,6 @@ mod statement;
 mod suite;
 mod variables;
 
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -201,19 +200,13 @@ impl<'a> Interpreter<'a> {
     async fn open_window(&self, session: usize) -> Result<Rc<Window>, Problem> {
         let Stage { environment, context, windows, .. } = self.stage;
         environment.attempt.renew(TO_OPEN);
-        let downloads = self.attachments().join(format!("downloads-{:04x}", fastrand::u16(..)));
+        let downloads = self.stage.context.attachments().join(format!("downloads-{:04x}", fastrand::u16(..)));
         windows.open(&self.sessions[session].browser, downloads, context.config(), environment.attempt).await
     }
 
     fn window(&self) -> Rc<Window> {
         let session = &self.sessions[self.current];
         session.windows[session.active].clone()
-    }
-
-    /// The folder for this test's screenshots and downloads.
-    fn attachments(&self) -> PathBuf {
-        let context = self.stage.context;
-        context.config().report_dir.join(crate::report::ATTACHMENTS).join(context.test_name().replace("::", "."))
     }
 
     fn label(&self, subtest: Option<&Procedure>) -> gatf_harness::Label {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gatf_harness::{Attempt, Once, Status};
+use gatf_harness::{Attempt, Status};
 
 use super::{Stage, run_script};
 use crate::browser::{Asker, Launch, Windows};
@@ -12,7 +12,7 @@ use crate::discover;
 use crate::hooks::{self, Carried, Context, Kind, State};
 use crate::model::TestFile;
 use crate::plan::ScriptRun;
-use crate::run::question::{Question, to_json};
+use crate::run::question::Question;
 use crate::run::results::Results;
 use crate::run::suite::Suite;
 
@@ -67,27 +67,20 @@ fn check(stage: Stage<'_>, file: &TestFile) -> Result<(), Vec<Problem>> {
 /// Runs `globalSetup` once per run, and gives each script the context variables that it has set.
 async fn set_up(stage: Stage<'_>, browser: Option<&str>) -> Result<(), Vec<Problem>> {
     let (attempt, config) = (stage.environment.attempt, stage.context.config());
-    let done = match attempt.once("globalSetup").map_err(|cause| vec![Problem::rendered(cause)])? {
-        Once::Known(json) => serde_json::from_str(&json).map_err(|error| vec![Problem::new(error.to_string())])?,
-        Once::Yours(lease) => {
-            let before = stage.context.state().carried.clone();
-            let begun = |carried: &Carried| {
-                Question::ScriptsBegin(browser.map(str::to_owned), carried.clone()).put::<()>(attempt)
-            };
-            begun(&before).map_err(|problem| vec![problem])?;
-            let done = match &config.browsing.global_setup {
-                Some(name) => around_the_run(stage, name, browser, before.clone()).await,
-                None => Ok(before.clone()),
-            };
-            done.iter().for_each(|carried| drop(begun(carried)));
-            let done = done.map(|carried| carried.without(&before));
-            lease.fulfil(to_json(&done));
-            done
-        }
+    let run = async {
+        let before = stage.context.state().carried.clone();
+        let begun =
+            |carried: &Carried| Question::ScriptsBegin(browser.map(str::to_owned), carried.clone()).put::<()>(attempt);
+        begun(&before).map_err(|problem| vec![problem])?;
+        let Some(name) = &config.browsing.global_setup else { return Ok(Carried::default()) };
+        let carried = around_the_run(stage, name, browser, before.clone())
+            .await
+            .map_err(|failure| vec![Problem::rendered(failure)])?;
+        begun(&carried).map_err(|problem| vec![problem])?;
+        Ok(carried.without(&before))
     };
-    let failed = |failure| {
-        vec![Problem::new("the script did not run, because `globalSetup` failed"), Problem::rendered(failure)]
-    };
+    let done = stage.environment.once("globalSetup", stage.context, run).await;
+    let failed = |failure| vec![Problem::new("the script did not run, because `globalSetup` failed"), failure];
     stage.context.state().carried.extend(&done.map_err(failed)?);
     Ok(())
 }
