@@ -76,7 +76,11 @@ impl Translator {
                 | "propertyNames"
                 | "not"
                 | "if" => self.schema(value, &[])?,
-                "properties" | "patternProperties" | "dependentSchemas" | "dependencies" => {
+                "properties" | "patternProperties" => {
+                    let members = value.object()?.members().map(|(name, inner)| Ok((name, self.property(inner)?)));
+                    members.collect::<Result<_, Problem>>()?
+                }
+                "dependentSchemas" | "dependencies" => {
                     let members = value.object()?.members().map(|(name, inner)| Ok((name, self.schema(inner, &[])?)));
                     members.collect::<Result<_, Problem>>()?
                 }
@@ -86,7 +90,7 @@ impl Translator {
                     demanded.map(|name| name.text().map_or(Json::Null, Json::from)).collect()
                 }
                 "type" if value.text() == Some("file") => continue,
-                "exclusiveMinimum" | "exclusiveMaximum" if matches!(value.text(), Some("true" | "false")) => {
+                "exclusiveMinimum" | "exclusiveMaximum" if value.flag().is_some() => {
                     let bound = schema.get(if keyword == "exclusiveMinimum" { "minimum" } else { "maximum" });
                     let Some(bound) = bound.filter(|_| schema.is_set(keyword)) else { continue };
                     from_node(bound.node)
@@ -98,6 +102,11 @@ impl Translator {
                 _ => continue,
             };
         }
+        match schema.text_of("format") {
+            Some("int32") => demand(&mut plain, vec![json!({ "minimum": i32::MIN, "maximum": i32::MAX })]),
+            Some("int64") => demand(&mut plain, vec![json!({ "minimum": i64::MIN, "maximum": i64::MAX })]),
+            _ => {}
+        }
         self.discriminate(schema, &mut plain)?;
         // By the letter of 3.0.3 this needs a `type` beside it and a null in any `enum`, but generators write it
         // beside `allOf`, `$ref` and `enum` too, and mean it.
@@ -105,6 +114,11 @@ impl Translator {
             plain = Json::from_iter([("if", json!({ "type": "null" })), ("else", plain)]);
         }
         Ok(plain)
+    }
+
+    fn property(&mut self, schema: Place) -> Result<Json, Problem> {
+        // Every value fits the annotation, which is there to word the violation by.
+        if is_write_only(schema)? { Ok(json!({ "not": { "writeOnly": true } })) } else { self.schema(schema, &[]) }
     }
 
     fn each(&mut self, list: Place, around: &[Place]) -> Result<Json, Problem> {
@@ -150,33 +164,41 @@ impl Translator {
             // A branch that is written in place has no name to be picked by.
             json!({ "if": tagged(&tags), "else": branches })
         });
-        match &mut plain["allOf"] {
-            Json::Array(all) => all.append(&mut rules),
-            other => *other = rules.into(),
-        }
+        demand(plain, rules);
         Ok(())
     }
+}
+
+fn demand(plain: &mut Json, mut rules: Vec<Json>) {
+    match &mut plain["allOf"] {
+        Json::Array(all) => all.append(&mut rules),
+        other => *other = rules.into(),
+    }
+}
+
+fn is_write_only(property: Place) -> Result<bool, Problem> {
+    Ok(parts(&[property], &["allOf"])?.iter().any(|part| part.is_set("writeOnly")))
 }
 
 /// The properties that are required only in requests.
 fn write_only(schemas: &[Place]) -> Result<HashSet<&'static str>, Problem> {
     let mut names = HashSet::new();
-    for (name, property) in parts(schemas)?.into_iter().flat_map(|part| part.members_of("properties")) {
-        if parts(&[property])?.iter().any(|part| part.is_set("writeOnly")) {
+    for (name, property) in parts(schemas, &["allOf"])?.into_iter().flat_map(|part| part.members_of("properties")) {
+        if is_write_only(property)? {
             names.insert(name);
         }
     }
     Ok(names)
 }
 
-/// The schemas with all that they take in through `$ref` and `allOf`.
-fn parts(schemas: &[Place]) -> Result<Vec<Place>, Problem> {
+/// The schemas with all that they take in through `$ref` and these lists, such as `allOf`.
+pub(super) fn parts(schemas: &[Place], lists: &[&str]) -> Result<Vec<Place>, Problem> {
     let (mut parts, mut open) = (Vec::<Place>::new(), schemas.to_vec());
     while let Some(part) = open.pop() {
         if parts.iter().all(|known| known.id() != part.id()) {
             parts.push(part);
             open.extend(part.get("$ref").map(Place::target).transpose()?);
-            open.extend(part.items_of("allOf"));
+            open.extend(lists.iter().flat_map(|list| part.items_of(list)));
         }
     }
     Ok(parts)

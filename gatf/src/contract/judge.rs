@@ -1,5 +1,6 @@
-//! Holds a response against what its operation declares: the status, then the media type, then the body.
+//! Holds a response against what its operation declares: the status, then the media type, the body and the headers.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::place::Place;
@@ -13,6 +14,7 @@ use crate::value::Value;
 pub(crate) struct Reply<'a> {
     pub(crate) status: u16,
     pub(crate) content_type: Option<&'a str>,
+    pub(crate) headers: &'a [(&'a str, Cow<'a, str>)],
     pub(crate) body: &'a str,
     pub(crate) is_head: bool,
     /// Whether nothing of the body may be shown.
@@ -36,7 +38,10 @@ impl Spec {
                 operation.place.members_of("responses").find(|(status, _)| status.eq_ignore_ascii_case(wanted))
             });
         match declared {
-            Some((status, response)) => (Some(status), self.judge_content(operation, response, reply)),
+            Some((status, response)) => {
+                let verdict = self.judge_content(operation, response, reply);
+                (Some(status), verdict.and_then(|()| self.judge_headers(operation, response, reply)))
+            }
             None => {
                 let problem = Problem::new(format!(
                     "the contract of `{}` does not declare the status {}",
@@ -141,7 +146,7 @@ fn best<'a>(contents: &[Content<'a>], content_type: &str, actual: &str) -> Optio
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, content)| content)
 }
 
-fn is_json(media_type: &str) -> bool {
+pub(super) fn is_json(media_type: &str) -> bool {
     media_type.ends_with("/json") || media_type.ends_with("+json")
 }
 

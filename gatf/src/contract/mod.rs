@@ -4,6 +4,7 @@
 //! its schema compiled, when one arrives.
 
 mod dialect;
+mod headers;
 mod judge;
 mod place;
 mod route;

@@ -9,7 +9,11 @@ fn read(text: &str) -> Result<Arc<Spec>, Problem> {
 
 /// Judges by the first operation.
 fn judge(spec: &Spec, status: u16, content_type: Option<&str>, body: &str) -> Result<(), Problem> {
-    spec.judge(&spec.operations()[0], &Reply { status, content_type, body, is_head: false, hide_values: false }).1
+    spec.judge(
+        &spec.operations()[0],
+        &Reply { status, content_type, headers: &[], body, is_head: false, hide_values: false },
+    )
+    .1
 }
 
 /// The response has the schema `A` among `schemas`, which start on line 5. `@` stands for the way to a schema.
@@ -99,7 +103,8 @@ paths:
     says(judge(&spec, 500, None, ""), "declares `200`, `4xx`, `404`");
 
     let [get, put] = spec.operations() else { panic!() };
-    let reply = |status| Reply { status, content_type: JSON, body: "hunter2", is_head: false, hide_values: true };
+    let reply =
+        |status| Reply { status, content_type: JSON, headers: &[], body: "hunter2", is_head: false, hide_values: true };
     assert_eq!([404, 418, 500].map(|status| spec.judge(get, &reply(status)).0), [Some("404"), Some("4xx"), None]);
     assert!(!shown(spec.judge(put, &reply(200)).1).contains("hunter2"));
     assert!(matches!(spec.judge(put, &Reply { is_head: true, body: "", ..reply(200) }), (Some("default"), Ok(()))));
@@ -153,11 +158,62 @@ fn each_version_has_its_keywords() {
 }
 
 #[test]
-fn what_is_only_written_is_not_demanded() {
+fn what_is_only_written_is_refused_rather_than_demanded() {
     let schemas = "A: {allOf: [{$ref: '@B'}, {required: [id, pin]}]}
         B: {required: [code], properties: {id: {readOnly: true}, pin: {$ref: '@Pin'}, code: {writeOnly: true}}}
         Pin: {writeOnly: true}";
     check("3.0.3", schemas, &[(r#"{"id": 1}"#, "ok"), ("{}", r#""id" is missing"#)]);
+    for version in ["3.0.3", "3.1.0"] {
+        check(version, schemas, &[(r#"{"id": 1, "pin": null}"#, "`/pin`: this property is `writeOnly`")]);
+    }
+    check("3.0.3", "A: {items: {properties: {pin: {writeOnly: True}}}}", &[(r#"[{"pin": 1}]"#, "`/0/pin`")]);
+}
+
+#[test]
+fn an_integer_must_fit_its_format() {
+    for version in ["3.0.3", "3.1.0"] {
+        let small = [("2147483647", "ok"), ("2147483648", "greater"), ("-2147483649", "less"), ("-1", "less")];
+        check(version, "A: {format: int32, minimum: 0}", &small);
+        let large = [("9223372036854775807", "ok"), ("9223372036854775808", "greater"), ("-1e19", "less")];
+        check(version, "A: {format: int64}", &large);
+        check(version, "A: {type: string, format: int64}", &[(r#""-7""#, "ok"), (r#""9223372036854775808""#, "int64")]);
+    }
+}
+
+#[test]
+fn headers_are_read_by_their_schemas() {
+    let check = |version: &str, declared: &str, lines: &[&str], expected: &str| {
+        let spec = read(&format!(
+            "{version}\npaths: {{/a: {{get: {{responses: {{204: {{headers: {{X-A: {declared}, Content-Type: {{required: true}}}}}}}}}}}}}}
+x-count: {{required: true, schema: {{allOf: [{{type: integer}}]}}}}"
+        ))
+        .unwrap();
+        let headers = &Vec::from_iter(lines.iter().map(|line| ("x-a", (*line).into())));
+        let reply = Reply { status: 204, content_type: None, headers, body: "", is_head: false, hide_values: false };
+        says(spec.judge(&spec.operations()[0], &reply).1, expected);
+    };
+    let (count, list) = ("{$ref: '#/x-count'}", "{schema: {type: array, maxItems: 3, items: {type: boolean}}}");
+    let pairs = "{explode: true, schema: {type: object, properties: {n: {type: integer, maximum: 1}}}}";
+    let json = "{content: {application/json: {schema: {required: [n]}}}}";
+    for (declared, lines, expected) in [
+        (count, &["7"][..], "ok"),
+        (count, &[], "lacks the required header `X-A`"),
+        (count, &["7", "many"], r#""many" is not of type"#),
+        ("{schema: {type: integer}}", &[], "ok"),
+        ("{schema: {type: string, maxLength: 2}}", &["123"], "longer"),
+        ("{schema: {enum: ['1']}}", &["1"], "ok"),
+        (list, &["true, false", "true"], "ok"),
+        (list, &["true,false", "true,true"], "more than 3"),
+        (pairs, &["n=1,m=x"], "ok"),
+        (pairs, &["n=2"], "`/n`"),
+        (json, &["{}"], r#""n" is missing"#),
+        (json, &["n"], "is not JSON"),
+    ] {
+        check("openapi: 3.0.3", declared, lines, expected);
+    }
+    let piped = "{type: array, collectionFormat: pipes, items: {type: integer, format: int32}}";
+    check("swagger: '2.0'", piped, &["1|2"], "ok");
+    check("swagger: '2.0'", piped, &["1|4294967296"], "has a header `X-A` that does not fit");
 }
 
 #[test]
@@ -190,7 +246,14 @@ fn references_cross_files() {
         ("parts/tree.yaml", "type: array\nitems: {$ref: '../parts/tree.yaml'}"),
     ]);
     let spec = Spec::read(&folder.path().join("shop.yaml")).unwrap();
-    let reply = Reply { status: 200, content_type: JSON, body: "[[], [[1]]]", is_head: false, hide_values: false };
+    let reply = Reply {
+        status: 200,
+        content_type: JSON,
+        headers: &[],
+        body: "[[], [[1]]]",
+        is_head: false,
+        hide_values: false,
+    };
     says(spec.judge(spec.at("/paths/~1a/get").unwrap(), &reply).1, "`/1/0/0`: 1 is not of type");
     assert_eq!(spec.operations().len(), 2);
 }

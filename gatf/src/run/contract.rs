@@ -63,6 +63,7 @@ impl Verifier<'_> {
         let reply = Reply {
             status: response.status(),
             content_type: content_type.as_deref(),
+            headers: &Vec::from_iter(response.headers()),
             body: if is_head { "" } else { self.body.text()? },
             is_head,
             hide_values: self.exchange.case.hides_body,

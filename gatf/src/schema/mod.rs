@@ -77,7 +77,11 @@ impl Schema {
             text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
                 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
         };
-        let options = options.with_format("uuid", is_uuid);
+        // A format applies to strings, in which some APIs send their large integers.
+        let options = options
+            .with_format("uuid", is_uuid)
+            .with_format("int32", |text: &str| text.parse::<i32>().is_ok())
+            .with_format("int64", |text: &str| text.parse::<i64>().is_ok());
         options.build(&json).map(Self).map_err(|error| (invalid(&error), error.instance_path().to_string()))
     }
 

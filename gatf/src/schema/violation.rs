@@ -73,6 +73,9 @@ impl Violation<'_> {
             Kind::Constant { expected_value } => format!("{subject} is not {expected_value}"),
             Kind::Contains => "no item fits the schema under `contains`".to_owned(),
             Kind::FalseSchema => format!("{subject} is not allowed here"),
+            Kind::Not { schema } if schema["writeOnly"] == true => {
+                return format!("`{pointer}`: this property is `writeOnly`, so no response may hold it");
+            }
             Kind::Not { .. } => format!("{subject} fits the schema under `not`"),
             Kind::PropertyNames { error } => format!("the name {error}"),
             Kind::Required { property } => format!("the required property {property} is missing"),
