@@ -242,3 +242,44 @@ fn spreadsheets_hold_cases_and_rows() {
     }
     project().file("a.xlsx", "not a workbook").gatf(&["test"]).exits(1).says("a.xlsx");
 }
+
+#[test]
+fn cases_on_a_later_sheet_get_a_warning_even_after_a_sheet_with_a_bad_cell() {
+    let project = project();
+    project.write("later.ods", std::fs::read(workspace().join("tests/sheets/later.ods")).unwrap());
+    project.gatf(&["test"]).exits(0).says("sheet 3 holds cases, but only the first sheet is run");
+    assert_eq!(project.server.paths(), ["/first"]);
+}
+
+#[test]
+fn before_all_gives_a_source_its_url_and_a_hook_class_is_a_step() {
+    let hooks = "[[dataSourceHooks]]\nname = 'java'\nhookClass = 'com.acme.Reset'\nexecuteOnStart = true\nexecuteOnShutdown = true\n\
+                 [[dataSourceHooks]]\nname = 'unported'\nhookClass = 'com.acme.Other'";
+    for nextest in [false, true] {
+        let check = rows("select name from items where id = ${id}", json!([{"name": "${label}"}]));
+        let project = configured(&format!("[[dataSources]]\nname = 'db'\n{SQL}\n{hooks}")).file(
+            "a.json",
+            cases([
+                case(
+                    "Rows @stocked",
+                    "/${id}",
+                    json!({"repeatScenarioProviderName": "items", "databaseChecks": check}),
+                ),
+                case("Step @stocked", "/step", json!({"preExecutionDataSourceHookName": "java"})),
+                case("Unported @stocked", "/unsent", json!({"preExecutionDataSourceHookName": "unported"})),
+            ]),
+        );
+        let run =
+            if nextest { project.nextest("hooks", &["--no-fail-fast"]) } else { project.cargo_test("hooks", &[]) };
+        let run = run.says(r#"#[gatf::step(name = "com.acme.Other")]"#);
+        let expected = [
+            "Rows @stocked [row 1] passed",
+            "Rows @stocked [row 2] passed",
+            "Step @stocked passed",
+            "Unported @stocked failed",
+        ];
+        assert_eq!(project.verdicts(), expected, "{}", run.all);
+        assert_eq!(sorted(project.server.paths()), ["/1", "/2", "/step"]);
+        assert_eq!(project.events(), ["reset"; 3]);
+    }
+}

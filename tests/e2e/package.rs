@@ -54,6 +54,12 @@ fn from_init_to_a_passing_suite_with_a_hook() {
     project.gatf(&["clean"]).exits(0);
     assert!(!target.join("gatf/my-app/my_app_gatf").exists());
 
+    project.write("checks/c.json", cases([get("C", "/c")]));
+    project.write("tests/gatf/main.rs", "gatf::main!(root = \"checks\");");
+    cargo(&["test"]).exits(0).says("test c::c ... ok").never_says("health::");
+    project.gatf(&["test", "checks/c.json"]).exits(0).says("1 passed");
+    assert!(target.join("gatf/my-app/my_app_gatf").exists());
+
     project.write("tests/gatf/main.rs", "gatf::main!();\nthis does not compile");
     project.gatf(&["test"]).exits(1);
 }

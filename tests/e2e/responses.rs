@@ -53,6 +53,34 @@ fn the_suites_contract_holds_for_every_format_and_says_what_was_not_reached() {
 }
 
 #[test]
+fn the_contract_holds_for_headers() {
+    let spec =
+        SPEC.replace("description: Refused", "headers: {Retry-After: {required: true, schema: {type: integer}}}");
+    let refused =
+        |name, header| case(name, &format!("/items/1?status=429&header={header}"), json!({"expectedResCode": 429}));
+    let project = configured("openapi = 'shop.yaml'").file("shop.yaml", spec).file(
+        "a.json",
+        cases([refused("Good", "Retry-After:5"), refused("Missing", "A:5"), refused("Text", "Retry-After:soon")]),
+    );
+    project.gatf(&["test"]).exits(1).says("lacks the required header `Retry-After`");
+    assert_eq!(project.verdicts(), ["Good passed", "Missing failed", "Text failed"]);
+}
+
+#[test]
+fn compare_strictly_minds_the_order_and_every_member() {
+    let first = Server::answering(r#"{"a":[1,2],"b":0}"#);
+    for other in [r#"{"a":[2,1],"b":0}"#, r#"{"a":[1,2]}"#].map(Server::answering) {
+        let run = |is_strict: bool| {
+            let settings =
+                format!("compareEnabled = true\ncompareEnvBaseUrls = ['{}']\ncompareStrictly = {is_strict}", other.url);
+            configured(&settings).file("a.json", cases([get("A", "/")])).gatf(&["test", "--base-url", &first.url])
+        };
+        run(false).exits(0);
+        run(true).exits(1).says("differs from that of the first environment");
+    }
+}
+
+#[test]
 fn a_schema_and_a_time_limit_can_fail() {
     let project = project().file("item.json", r#"{"required": ["id"]}"#).file(
         "a.json",

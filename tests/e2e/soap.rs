@@ -1,9 +1,10 @@
 //! SOAP cases, against npm's `soap`.
 
+use gatf_tests::{Server, workspace};
 use serde_json::{Value, json};
 
 use crate::peer::Peer;
-use crate::{bare, cases};
+use crate::{bare, cases, configured};
 
 fn call(name: &str, operation: &str, more: Value) -> Value {
     let mut case = json!({"name": name, "soapBase": true, "wsdlKey": "shop", "operationName": operation});
@@ -53,4 +54,24 @@ fn both_versions_log_in_fill_envelopes_and_fail_on_a_fault() {
         let failed: Vec<_> = project.verdicts().into_iter().filter(|verdict| !verdict.ends_with("passed")).collect();
         assert_eq!((failed, project.verdicts().len()), (vec!["Fault failed".to_owned(), "Slip failed".to_owned()], 9));
     }
+}
+
+#[test]
+fn a_wsdl_is_fetched_once_with_credentials_that_stay_on_its_server() {
+    let sample = |name| std::fs::read_to_string(workspace().join("tests/peers").join(name)).unwrap();
+    let (schemas, service) = (Server::answering(&sample("shop.xsd")), Server::start());
+    let wsdl = sample("shop.wsdl").replace("ADDRESS", &service.url).replace("shop.xsd", &schemas.url);
+    let bearer = |token| json!({"auth": {"type": "bearer", "token": token}});
+    let fetched_with = |settings: &str, calls: &[Value]| {
+        let home = Server::answering(&wsdl);
+        let project =
+            configured(&format!("wsdlLocFile = 'wsdls.csv'\n{settings}")).file("wsdls.csv", "shop,/shop?wsdl");
+        let calls = calls.iter().enumerate().map(|(at, more)| call(&format!("Call {at}"), "ListItems", more.clone()));
+        project.file("a.json", cases(calls)).gatf(&["test", "-j1", "--base-url", &home.url]).exits(0);
+        Vec::from_iter(home.seen().iter().map(|seen| seen.header("authorization").unwrap_or("-").to_owned()))
+    };
+    let calls = [json!({"auth": "none"}), bearer("own-t0ken"), bearer("own-t0ken")];
+    assert_eq!(fetched_with("auth = { type = 'bearer', token = 'suite-t0ken' }", &calls), ["Bearer suite-t0ken"]);
+    assert_eq!(fetched_with("", &calls), ["-", "Bearer own-t0ken"]);
+    assert_eq!(Vec::from_iter(schemas.seen().iter().map(|seen| seen.header("authorization"))), [None; 3]);
 }

@@ -41,6 +41,7 @@ impl Seen {
 struct Log {
     requests: Vec<Seen>,
     connections: usize,
+    usual_body: String,
 }
 
 pub struct Server {
@@ -53,6 +54,13 @@ pub struct Server {
 impl Server {
     pub fn start() -> Self {
         Self::serve(None, String::new())
+    }
+
+    /// With this body for the requests that ask for none.
+    pub fn answering(body: &str) -> Self {
+        let server = Self::start();
+        server.log.lock().unwrap().usual_body = body.to_owned();
+        server
     }
 
     /// With TLS, offering these protocols.
@@ -143,7 +151,7 @@ async fn answer(
     {
         response = response.header(name, value);
     }
-    let mut bytes = option("body").unwrap_or_default().as_bytes().to_vec();
+    let mut bytes = option("body").map_or_else(|| log.lock().unwrap().usual_body.clone(), str::to_owned).into_bytes();
     if seen.target.starts_with("/echo") {
         let object =
             |pairs: &[(String, String)]| Map::from_iter(pairs.iter().map(|(name, value)| (name.clone(), json!(value))));

@@ -163,3 +163,13 @@ async fn current(cx: &Context) -> Result<[String; 2], String> {
 fn unavailable() -> Result<Vec<u8>, std::num::ParseIntError> {
     Ok(vec!["many".parse()?])
 }
+
+#[gatf::before_all(tag = "stocked")]
+fn database(cx: &mut Context) {
+    cx.set_data_source("db", "sqlite::memory:");
+}
+
+#[gatf::step(name = "com.acme.Reset")]
+fn reset() {
+    event("reset");
+}
