@@ -58,7 +58,9 @@ pub(crate) fn main_macro(file: &Path) -> Option<Option<String>> {
         |(at, _): &(usize, &str)| !code[..*at].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_');
     let (at, name) = code.match_indices("main!").find(is_whole_word).filter(|_| code.contains("gatf"))?;
     let inside = code[at + name.len()..].trim_start().get(1..)?.trim_start();
-    Some(inside.strip_prefix("root").and_then(|rest| rest.split('"').nth(1)).map(str::to_owned))
+    let (before, root) = inside.split_once('"').unwrap_or_default();
+    let is_root = !before.contains(';') && before.trim_end_matches([' ', '=']).ends_with("root");
+    Some(root.split('"').next().filter(|_| is_root).map(str::to_owned))
 }
 
 pub(crate) fn run(targets: &[Target], command: Command, args: &[OsString]) -> Result<Verdict, String> {

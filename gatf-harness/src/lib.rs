@@ -16,7 +16,7 @@
 //!         (1..4).map(|n| Test::new(format!("double_of_{n}"), Label::named(n.to_string()), n * 2)).collect()
 //!     }
 //!
-//!     fn run(&self, test: &Test<u32>, _: &Attempt) -> Outcome {
+//!     fn run(self: &std::sync::Arc<Self>, test: &Test<u32>, _: &Attempt) -> Outcome {
 //!         let timer = Timer::start();
 //!         let status = if test.job % 2 == 0 { Status::Passed } else { Status::Failed };
 //!         Outcome::of(Step::new(test.label(), status, String::new(), timer))

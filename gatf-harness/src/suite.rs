@@ -1,6 +1,7 @@
 //! What a user of the harness supplies: the tests, and how to run one.
 
 use std::io;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ pub trait Suite: Send + Sync + 'static {
     fn plan(&self) -> Vec<Test<Self::Job>>;
 
     /// Runs a test once. A panic fails it.
-    fn run(&self, test: &Test<Self::Job>, attempt: &Attempt) -> Outcome;
+    fn run(self: &Arc<Self>, test: &Test<Self::Job>, attempt: &Attempt) -> Outcome;
 
     /// Answers [`Attempt::ask`]. This is the place for whatever must outlive a test.
     fn answer(&self, question: &str) -> Result<String, String> {

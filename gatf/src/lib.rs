@@ -7,8 +7,8 @@
 //! harness = false
 //! ```
 //!
-//! Every case in the XML, JSON, CSV and YAML files beside that `main.rs` is then a test, and so is every `.sel`
-//! script. Rust is optional:
+//! Every case in the XML, JSON, CSV and YAML files beside that `main.rs` is then a test, and so is every
+//! scenario of a `.feature` file and every `.sel` script. Rust is optional:
 //!
 //! ```no_run
 //! # mod shop {
@@ -50,9 +50,12 @@ mod diagnostic;
 mod discover;
 mod embed;
 mod generate;
+mod gherkin;
 mod hooks;
 mod http;
 mod ide;
+mod js;
+mod karate;
 mod model;
 mod parse;
 mod pattern;
@@ -88,6 +91,8 @@ pub use crate::http::{Request, Response};
 ///
 /// The suite is the folder of the file that calls it. `gatf::main!(root = "tests/api")` names another, from the
 /// package's folder. The variable `GATF_ROOT` overrides both.
+///
+/// `gatf::main!(world = MyWorld)` runs the steps of that `cucumber::World` in feature files.
 #[macro_export]
 macro_rules! main {
     () => {
@@ -96,8 +101,15 @@ macro_rules! main {
     (root = $root:expr $(,)?) => {
         $crate::__main!(::core::option::Option::Some($root));
     };
+    (root = $root:expr, world = $world:ty $(,)?) => {
+        $crate::main!(world = $world, root = $root);
+    };
+    (world = $world:ty $(, root = $root:expr)? $(,)?) => {
+        $crate::main!($(root = $root)?);
+        $crate::__world!($world);
+    };
     ($($other:tt)*) => {
-        ::core::compile_error!("write `gatf::main!()` or `gatf::main!(root = \"path/to/suite\")`");
+        ::core::compile_error!("write `gatf::main!()`, with `root = \"path/to/suite\"` or `world = MyWorld` or both");
         fn main() {}
     };
 }
@@ -153,6 +165,7 @@ pub mod __private {
     pub use crate::hooks::call::{
         Call, Cause, HookReturn, Returned, Rows, Running, Served, Unread, argument, fallbacks, keep, kinds, never, text,
     };
+    pub use crate::hooks::cucumber;
     pub use crate::hooks::{Parameter, Registration, TypeKey};
     pub use crate::ide::initial_stubs;
 }

@@ -39,6 +39,15 @@ impl Pattern {
         self.regex.is_match(text).map_err(|_| self.gave_up())
     }
 
+    /// One group of each match.
+    pub fn groups(&self, text: &str, group: usize) -> Result<Vec<Option<String>>, String> {
+        if group >= self.regex.captures_len() {
+            return Err(format!("`{}` has no group {group}", self.source));
+        }
+        let groups = self.regex.captures_iter(text).map(|found| found.map_err(|_| self.gave_up()));
+        groups.map(|found| Ok(found?.get(group).map(|part| part.as_str().to_owned()))).collect()
+    }
+
     /// If the text has a match, the replacement with its `$1` and `${name}` filled in. A backslash escapes.
     pub fn rewrite(&self, text: &str, replacement: &str) -> Result<Option<String>, String> {
         let Some(groups) = self.regex.captures(text).map_err(|_| self.gave_up())? else { return Ok(None) };

@@ -48,7 +48,7 @@ pub(crate) fn with_causes(error: &dyn Error) -> String {
     text
 }
 
-/// Runs `work`, unless `stop` completes first.
+/// Runs `work`, unless `stop` completes first. Pin a large future first, or it is copied twice.
 pub(crate) async fn unless<T, S>(stop: impl Future<Output = S>, work: impl Future<Output = T>) -> Result<T, S> {
     match select(pin!(work), pin!(stop)).await {
         Either::Left((done, _)) => Ok(done),

@@ -5,7 +5,8 @@ use std::str::{FromStr, SplitWhitespace};
 
 const MAX_DEPTH: usize = 64;
 
-/// A condition on a set of tags. `not` binds tightest, then `and`, then `or`; a comma is `or`.
+/// A condition on a set of tags. `not` binds tightest, then `and`, then `or`; a comma is `or`,
+/// and `~@tag` is `not tag`.
 #[derive(Clone, Debug)]
 pub struct TagExpression(Node);
 
@@ -81,10 +82,13 @@ fn operand(words: &mut Words<'_>, depth: usize) -> Result<Node, String> {
         return if take(words, ")") { Ok(inner) } else { Err("a `(` is never closed".into()) };
     }
     let word = words.next().ok_or("expected a tag at the end")?;
+    if let Some(tag) = word.strip_prefix('~').filter(|tag| tag.starts_with('@')) {
+        return Ok(Node::Not(Box::new(operand(&mut tag.split_whitespace().peekable(), depth + 1)?)));
+    }
     let tag = word.strip_prefix('@').unwrap_or(word);
     // `!slow` or `~slow` would otherwise be a tag that nothing has, and select nothing in silence.
     let is_tag = tag.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        && tag.chars().all(|c| c.is_alphanumeric() || "_.:-".contains(c));
+        && tag.chars().all(|c| c.is_alphanumeric() || "_.:-=*".contains(c));
     if is_tag && !["and", "or"].contains(&word) {
         Ok(Node::Tag(tag.to_owned()))
     } else {
@@ -108,12 +112,13 @@ mod tests {
         assert!(check("@a AND not @b", &["a"]));
         assert!(!check("not a and b", &["a", "b"]));
         assert!(check("x,flow:pay", &["flow:pay"]));
+        assert!(check("~@slow and @env=qa", &["env=qa"]) && !check("~@slow", &["slow"]));
         assert!(!check("smoke", &["smoke-test"]));
     }
 
     #[test]
     fn malformed_expressions_are_refused() {
-        for text in ["", "a b", "a and", "(a", "a)", "!a", "~@a", "a && b", "or", &"(".repeat(1000)] {
+        for text in ["", "a b", "a and", "(a", "a)", "!a", "~a", "a && b", "or", &"(".repeat(1000)] {
             assert!(text.parse::<TagExpression>().is_err(), "{text}");
         }
     }

@@ -55,6 +55,12 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
                 problems.into_iter().filter(|problem| said.insert(suite.config.render(std::slice::from_ref(problem)))),
             );
         }
+        if let Some(scenario) = work.scenario.as_ref().filter(|_| test.ignored.is_none()) {
+            let problems = run::feature::problems(&suite, scenario);
+            errors.extend(
+                problems.into_iter().filter(|problem| said.insert(suite.config.render(std::slice::from_ref(problem)))),
+            );
+        }
         let unmet = used.into_iter().filter_map(|function| hooks::check_needs(function, &functions).err());
         errors.extend(unmet.filter(|problem| said.insert(problem.message.clone())));
     }

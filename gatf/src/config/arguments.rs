@@ -25,7 +25,7 @@ pub(crate) struct Choices {
     pub(crate) environment: Option<String>,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) variables: Vec<(String, String)>,
-    properties: Vec<(String, String)>,
+    pub(super) properties: Vec<(String, String)>,
     pub(crate) seed: Option<u64>,
     pub(crate) grep: Vec<Pattern>,
     pub(crate) grep_invert: Vec<Pattern>,
@@ -55,10 +55,10 @@ const FLAGS: &[Flag<Arguments>] = flags! {
     ["-g", "--grep"] "REGEX", "Keep cases whose title, `file › name`, has a match; repeatable", |a, v| a.choices.grep.push(Pattern::anywhere(v)?);
     ["--grep-invert"] "REGEX", "Then drop those whose title has a match; repeatable", |a, v| a.choices.grep_invert.push(Pattern::anywhere(v)?);
     ["--config"] "FILE", "Read this config file", |a, v| a.choices.config = Some(v.into());
-    ["--env"] "NAME", "Use the settings of [env.NAME] in gatf.toml", |a, v| a.choices.environment = Some(v.to_owned());
+    ["--env"] "NAME", "Use the settings of [env.NAME] in gatf.toml, and set `karate.env`", |a, v| a.choices.environment = Some(v.to_owned());
     ["--base-url"] "URL", "Send requests here", |a, v| a.choices.base_url = Some(base_url(v)?);
     ["--var"] "KEY=VALUE", "Set a global variable; repeatable", |a, v| a.choices.variables.push(pair(v)?);
-    ["-D"] "KEY=VALUE", "Set what `property.KEY` refers to; repeatable", |a, v| a.choices.properties.push(pair(v)?);
+    ["-D"] "KEY=VALUE", "Set what `property.KEY` and `karate.properties` refer to; repeatable", |a, v| a.choices.properties.push(pair(v)?);
     ["--seed"] "N", "Repeat the random values of an earlier run", |a, v| a.choices.seed = Some(args::number(v)?);
     ["--reporter"] "LIST", "Of junit, json and github, or none; all three by default", |a, v| a.choices.reporters = reporters(v)?;
     ["--json"], "Print the results as JSON on standard output, and all else on standard error", |a, _| a.choices.prints_json = true;

@@ -46,7 +46,7 @@ const KEYS: &[Field<Reader>] = fields! {
     "isOrderByFileName" | "orderByFileName": Shape::Flag => |r, node| r.config.order_by_file_name = node.flag()?;
     "httpConnectionTimeout": Shape::Integer => |r, node| set(&mut r.route.connect_timeout, milliseconds(node)?);
     "httpRequestTimeout": Shape::Integer => |r, node| if let Some(limit) = milliseconds(node)? {
-        (r.config.request_timeout, r.config.yaml.request_timeout) = (limit, limit);
+        [r.config.request_timeout, r.config.yaml.request_timeout, r.config.karate.request_timeout] = [limit; 3];
     };
     "httpCompressionEnabled": Shape::Flag => |r, node| set(&mut r.config.compression, node.optional_flag()?);
     "acceptAllCerts": Shape::Flag => |r, node| r.route.tls.accept_all = node.flag()?;
@@ -311,11 +311,17 @@ impl Reader {
         config.route = Arc::new(Route { proxies: config.proxies.clone().unwrap_or_default(), ..self.route });
         config.updates_snapshots |= choices.updates_snapshots;
         config.yaml.choose(&choices.yaml);
+        config.karate.choose(choices);
         config.comparing.urls = if self.compares { self.data.compared } else { Vec::new() };
         (config.sources, config.data_hooks) = (self.data.sources, self.data.hooks);
         if let Some(name) = self.environment.filter(|name| !self.environments.contains(name)) {
             let problem = Problem::new(format!("there is no environment `{name}`: gatf.toml has no `[env.{name}]`"));
-            config.errors.push(problem.suggest(&name, self.environments.iter().map(String::as_str)));
+            let problem = problem.suggest(&name, self.environments.iter().map(String::as_str));
+            if self.environments.is_empty() {
+                config.unless_karate = Some(problem);
+            } else {
+                config.errors.push(problem);
+            }
         }
         match self.auth.resolve() {
             Ok(logins) => [config.auth, config.soap_auth, config.logs_auth] = logins,

@@ -4,6 +4,7 @@ mod arguments;
 mod auth;
 mod browser;
 mod data;
+mod karate;
 mod keys;
 mod network;
 mod program;
@@ -20,6 +21,7 @@ pub(crate) use arguments::{Arguments, Choices, Reporters};
 pub(crate) use auth::{Auth, Placement, TokenSource};
 pub(crate) use browser::{Browsing, DriverSettings, Sharing};
 pub(crate) use data::ProviderDefinition;
+pub(crate) use karate::KarateSettings;
 pub(crate) use keys::CONFIG;
 pub(crate) use program::Program;
 pub(crate) use site::{Runner, Site};
@@ -96,6 +98,8 @@ pub(crate) struct Config {
     pub(crate) errors: Vec<Problem>,
     /// What the run is asked for but cannot do. It fails, though its tests still run.
     pub(crate) unsupported: Vec<Problem>,
+    /// What is wrong with `--env`, unless it is meant for Karate, whose environments need no declaring.
+    pub(crate) unless_karate: Option<Problem>,
     /// Providers add to these as they are read.
     pub(crate) warnings: Mutex<Vec<Problem>>,
 
@@ -130,6 +134,7 @@ pub(crate) struct Config {
     pub(crate) comparing: Comparing,
     pub(crate) updates_snapshots: bool,
     pub(crate) yaml: YamlSettings,
+    pub(crate) karate: KarateSettings,
     pub(crate) program: Option<Program>,
     pub(crate) browsing: Browsing,
 
@@ -174,6 +179,7 @@ impl Config {
             upstream: false,
             errors: Vec::new(),
             unsupported: Vec::new(),
+            unless_karate: None,
             warnings: Mutex::default(),
             base_url: None,
             base_url_chosen: false,
@@ -201,6 +207,7 @@ impl Config {
             comparing: Comparing::default(),
             updates_snapshots: false,
             yaml: YamlSettings::default(),
+            karate: KarateSettings::default(),
             program: None,
             browsing: Browsing::default(),
             workers: None,
@@ -296,6 +303,6 @@ fn is_config_file(path: &Path) -> bool {
         Ok((None, node)) => !node.members().is_empty() && !node.members().iter().any(|(key, _)| key.name == "url"),
         Err(_) => name.contains("config"),
     };
-    let is_yaml = name.ends_with(".yml") || name.ends_with(".yaml");
-    path.is_file() && !is_yaml && (name.ends_with(".toml") || name.starts_with("gatf-config") || by_content())
+    let is_test = [".yml", ".yaml", ".feature"].iter().any(|extension| name.ends_with(extension));
+    path.is_file() && !is_test && (name.ends_with(".toml") || name.starts_with("gatf-config") || by_content())
 }

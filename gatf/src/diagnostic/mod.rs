@@ -86,6 +86,20 @@ impl Problem {
         self
     }
 
+    /// Forgets a place that is in no file yet.
+    pub(crate) fn unplaced(self) -> Self {
+        if self.source.is_some() { self } else { Self { span: None, ..self } }
+    }
+
+    /// The message and its notes, without the place and not masked.
+    pub(crate) fn in_words(&self) -> String {
+        self.notes.iter().fold(self.message.clone(), |all, (kind, text)| format!("{all}\n{kind}: {text}"))
+    }
+
+    pub(crate) fn is_placed(&self) -> bool {
+        self.source.is_some() || self.level == Level::Rendered
+    }
+
     /// Names the line without showing it.
     pub(crate) fn without_excerpt(self) -> Self {
         Self { excerpt: false, ..self }
@@ -94,6 +108,11 @@ impl Problem {
     pub(crate) fn note(mut self, kind: &'static str, text: impl Into<String>) -> Self {
         self.notes.push((kind, text.into()));
         self
+    }
+
+    /// Unless it has that note already, as in a cycle of calls.
+    pub(crate) fn note_once(self, kind: &'static str, text: String) -> Self {
+        if self.notes.iter().any(|(own, known)| (*own, known) == (kind, &text)) { self } else { self.note(kind, text) }
     }
 
     pub(crate) fn help(self, text: impl Into<String>) -> Self {

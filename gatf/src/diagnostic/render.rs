@@ -43,7 +43,10 @@ fn draw(problem: &Problem, secrets: &Secrets, from: &Path) -> String {
     let level = match problem.level {
         Level::Error => annotate_snippets::Level::ERROR,
         Level::Warning => annotate_snippets::Level::WARNING,
-        Level::Rendered => return problem.message.clone(),
+        Level::Rendered => {
+            let notes = problem.notes.iter().map(|(kind, text)| format!("\n  = {kind}: {}", secrets.mask(text)));
+            return notes.fold(problem.message.clone(), |all, note| all + &note);
+        }
     };
     let message = clip(&secrets.mask(&problem.message), 4 * NOTE_BYTES).into_owned();
     let (title, rest) = message.split_once('\n').unwrap_or((&message, ""));

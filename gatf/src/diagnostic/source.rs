@@ -27,8 +27,7 @@ impl SourceFile {
         Arc::new(Self { path, text, stretches, line_starts: OnceLock::new() })
     }
 
-    /// Reads UTF-8, or what a byte order mark or an XML declaration names.
-    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Problem> {
+    pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Problem> {
         let unreadable = |cause: String| Problem::new(cause).in_file(&Self::new(path.to_owned(), String::new()));
         let mut bytes = Vec::new();
         File::open(path)
@@ -40,6 +39,12 @@ impl SourceFile {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(unreadable(format!("the file is larger than the limit of {} MiB", MAX_BYTES >> 20)));
         }
+        Ok(bytes)
+    }
+
+    /// Reads UTF-8, or what a byte order mark or an XML declaration names.
+    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Problem> {
+        let bytes = Self::bytes(path)?;
         let (text, encoding, damaged) =
             crate::xml::declared_encoding(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
         let source = Self::new(path.to_owned(), text.into_owned());

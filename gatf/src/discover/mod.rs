@@ -1,6 +1,7 @@
 //! Finds the test files of a suite, and tells them from the data files among them.
 
 mod excerpt;
+mod features;
 mod ignore;
 mod scripts;
 
@@ -69,6 +70,7 @@ pub(crate) fn discover(config: &Config) -> Discovery {
         named.add(config.resource(&file.value.value), "it lists the WSDLs");
     }
     let loaded = load_all(config, &names);
+    features::name_inputs(config, &names, &loaded, &mut named, &mut found);
     for file in loaded.iter().flatten() {
         for (name, place) in
             file.script.iter().filter(|_| config.browsing.is_for_scripts).flat_map(|script| &script.api_files)
@@ -141,6 +143,9 @@ pub(crate) fn load(config: &Config, name: &str) -> Loaded {
     let read = read(&path, &extension);
     if let ("sel", Ok(source)) = (&*extension, &read) {
         return scripts::read(TestFile::empty(name, stamp, source.clone()), config).ok_or("it has no top-level `open`");
+    }
+    if let ("feature", Ok(source)) = (&*extension, &read) {
+        return features::read(TestFile::empty(name, stamp, source.clone()));
     }
     if let ("yaml" | "yml", Ok(source)) = (&*extension, &read) {
         let mut file = TestFile::empty(name, stamp, source.clone());

@@ -177,10 +177,9 @@ impl<T: IntoIterator<Item: Serialize>> Rows for T {
     }
 }
 
-/// What a function gives a template: a string as it is, and anything else as JSON.
+/// What a function gives, as JSON.
 pub fn text(value: impl Serialize) -> Returns {
-    let json = serde_json::to_string(&value).map_err(|error| format!("its value cannot be serialized: {error}"))?;
-    keep(crate::value::Value::parse(&json).ok().and_then(|value| Some(value.text()?.into_owned())).unwrap_or_default())
+    keep(serde_json::to_string(&value).map_err(|error| format!("its value cannot be serialized: {error}"))?)
 }
 
 /// Stands for an argument in a call that is only there for its type.

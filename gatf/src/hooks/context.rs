@@ -100,6 +100,16 @@ impl Carried {
 }
 
 impl Context {
+    /// That of the scenario whose cucumber step is running. It shares its variables with the built-in steps.
+    ///
+    /// # Panics
+    ///
+    /// Outside such a step, and in a task or thread that one has spawned: get it first, and move it there.
+    #[track_caller]
+    pub fn current() -> Self {
+        super::cucumber::context().expect("`gatf::Context::current` is for cucumber steps and a world's constructor")
+    }
+
     /// A variable: of the row, else captured or set, else global.
     pub fn get(&self, name: &str) -> Option<String> {
         self.lookup(&self.state(), name).ok().flatten()
@@ -202,6 +212,11 @@ impl Context {
     pub(crate) fn apart(&self, carried: Carried) -> Self {
         let state = self.state().for_the_same_test(carried);
         Self::new(self.config().clone(), self.test_name(), Vec::new(), state).view(&self.tags, self.row.clone())
+    }
+
+    /// Also with the same list for [`fail`](Self::fail).
+    pub(super) fn twin(&self) -> Self {
+        Self { complaints: self.complaints.clone(), ..self.same() }
     }
 
     pub(crate) fn same(&self) -> Self {

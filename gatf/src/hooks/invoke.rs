@@ -13,6 +13,7 @@ use super::{Call, Carried, Context, Registration, Stack};
 use crate::config::Config;
 use crate::diagnostic::Problem;
 use crate::util::lock;
+use crate::value::Value;
 
 /// What a function returned.
 pub(crate) type Kept = Box<dyn Any>;
@@ -47,13 +48,20 @@ impl Registration {
         lock(complaints).drain(..).map(|text| self.problem(&format!("failed: {text}"))).collect()
     }
 
-    /// Calls a `#[gatf::function]`, which is never async, from a template.
+    /// Calls a `#[gatf::function]` from a template, which gets a string as it is, and anything else as JSON.
     pub(crate) fn evaluate(&self, arguments: Vec<String>) -> Result<String, String> {
+        Ok(self.value(arguments)?.text().unwrap_or_default().into_owned())
+    }
+
+    /// Calls a `#[gatf::function]`, which is never async.
+    pub(crate) fn value(&self, arguments: Vec<String>) -> Result<Value<'static>, String> {
         self.check_arguments(&arguments.iter().map(|text| Some(text.as_str())).collect::<Vec<_>>())
             .map_err(|problem| problem.message)?;
         let call = Call { parameters: arguments.into_iter(), ..Call::default() };
         match panic::catch(|| (self.call)(call).now_or_never()) {
-            Ok(Some(Ok(text))) => Ok(text.downcast().map(|text| *text).unwrap_or_default()),
+            Ok(Some(Ok(json))) => Value::parse(json.downcast_ref().map_or("null", String::as_str))
+                .map(Value::into_owned)
+                .map_err(|error| format!("{} gave a value that cannot be read: {}", self.title(), error.message)),
             Ok(Some(Err(error))) => Err(format!("{} failed: {error}", self.title())),
             Ok(None) => Err(format!("{} did not return", self.title())),
             Err(panic) => Err(format!("{} {panic}", self.title())),

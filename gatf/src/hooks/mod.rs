@@ -4,6 +4,8 @@ pub(crate) mod app_log;
 #[allow(missing_docs)]
 pub(crate) mod call;
 mod context;
+#[allow(missing_docs)]
+pub mod cucumber;
 mod fixture;
 mod invoke;
 mod parameter;
@@ -25,7 +27,7 @@ pub(crate) use fixture::check_needs;
 use invoke::Kept;
 pub(crate) use invoke::{provide, provide_alone};
 pub use parameter::Parameter;
-pub(crate) use runtime::{drive, runtime, spawn_thread, wait_for};
+pub(crate) use runtime::{Driver, block_on, drive, outside, spawn_thread, wait_for};
 pub(crate) use stack::Stack;
 
 use crate::config::Config;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -145,7 +146,8 @@ impl Client {
             // Boxed, because TLS makes this future far larger than all the rest.
             None => connected(target, route, Box::pin(Connection::open(target, route))).await?,
         };
-        let response = match within(policy.time_limit, connection.exchange(wire, target, policy.events)).await {
+        let exchanged = within(policy.time_limit, pin!(connection.exchange(wire, target, policy.events))).await;
+        let response = match exchanged {
             None if connection.is_writing() => {
                 let (url, limit) = (target.url(), policy.time_limit);
                 return Err(format!("{url} did not read the whole request in {limit:?} (httpRequestTimeout)").into());

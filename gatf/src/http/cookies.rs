@@ -107,6 +107,10 @@ impl Jar {
         self.0.extend(Some(cookie).filter(Cookie::is_fresh));
     }
 
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.0.retain(|cookie| cookie.name != name);
+    }
+
     pub(crate) fn extend(&mut self, other: &Self) {
         other.0.iter().for_each(|cookie| self.put(cookie.clone()));
     }

@@ -38,6 +38,16 @@ pub(crate) fn media_type(content_type: &str) -> String {
     content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
+/// A header's name as servers spell it, and as other tools' files ask for it.
+pub(crate) fn header_title(name: &str) -> String {
+    let mut starts_a_word = true;
+    let spell = |letter: char| {
+        let is_first = std::mem::replace(&mut starts_a_word, letter == '-');
+        if is_first { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
+    };
+    name.chars().map(spell).collect()
+}
+
 impl Response {
     pub(super) fn new(head: http::response::Parts, body: Bytes, url: String, start: Instant) -> Self {
         let (http::response::Parts { status, version, headers, .. }, elapsed) = (head, start.elapsed());

@@ -116,6 +116,25 @@ pub(crate) fn encode_component(text: &str) -> String {
     utf8_percent_encode(text, COMPONENT).to_string()
 }
 
+/// Of a path, where `:`, `@`, `,` and the like are data.
+pub(crate) fn encode_segment(text: &str) -> String {
+    const SEGMENT: &AsciiSet = &COMPONENT
+        .remove(b':')
+        .remove(b'@')
+        .remove(b',')
+        .remove(b';')
+        .remove(b'=')
+        .remove(b'+')
+        .remove(b'$')
+        .remove(b'&')
+        .remove(b'!')
+        .remove(b'*')
+        .remove(b'(')
+        .remove(b')')
+        .remove(b'\'');
+    utf8_percent_encode(text, SEGMENT).to_string()
+}
+
 pub(crate) fn encode_form(fields: &[(String, String)]) -> String {
     Vec::from_iter(fields.iter().map(|(name, value)| format!("{}={}", encode_component(name), encode_component(value))))
         .join("&")
@@ -124,8 +143,12 @@ pub(crate) fn encode_form(fields: &[(String, String)]) -> String {
 /// The decoded value of a parameter of the query.
 pub(crate) fn parameter(url: &str, name: &str) -> Option<String> {
     let mut pairs = url.split('#').next()?.split(['?', '&']).filter_map(|pair| pair.split_once('='));
-    let value = pairs.find(|(own, _)| *own == name)?.1.replace('+', " ");
-    Some(percent_encoding::percent_decode_str(&value).decode_utf8_lossy().into_owned())
+    Some(decode_component(pairs.find(|(own, _)| *own == name)?.1))
+}
+
+/// Of a query or a form, where `+` is a space.
+pub(crate) fn decode_component(text: &str) -> String {
+    percent_encoding::percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned()
 }
 
 /// Encodes what cannot stand in a URL. Escapes stay, and so do brackets, as in browsers.

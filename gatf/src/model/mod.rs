@@ -22,6 +22,7 @@ pub(crate) use protocol::{Soap, Stream, Turn};
 pub(crate) use step::{DataHooks, StepCall};
 
 use crate::diagnostic::{Problem, SourceFile, Span, Spanned};
+use crate::gherkin::Feature;
 use crate::http::Route;
 use crate::query::jsonpath::JsonPath;
 use crate::seleasy::syntax::Script;
@@ -46,6 +47,8 @@ pub(crate) struct TestFile {
     pub(crate) first: usize,
     /// What a `.sel` file has in place of cases.
     pub(crate) script: Option<Script>,
+    /// And what a `.feature` file has.
+    pub(crate) feature: Option<Arc<Feature>>,
     /// What a YAML suite has besides its tests.
     pub(crate) suite: Option<Arc<yaml::Suite>>,
 }
@@ -53,7 +56,7 @@ pub(crate) struct TestFile {
 impl TestFile {
     pub(crate) fn empty(name: &str, stamp: Stamp, source: Arc<SourceFile>) -> Self {
         let (errors, cases) = (Vec::new(), Vec::new());
-        Self { name: name.to_owned(), stamp, source, errors, cases, first: 0, script: None, suite: None }
+        Self { name: name.to_owned(), stamp, source, errors, cases, first: 0, script: None, feature: None, suite: None }
     }
 
     /// Such a hook may reset what another test is using.

@@ -75,7 +75,7 @@ pub(crate) fn drafts(text: &str, extension: &str) -> Result<Parsed<Draft>, Probl
         "xml" => xml(text).and_then(|(root, node)| xml_cases(&root, node)),
         "json" => json(text).and_then(json_cases),
         "csv" | "xls" | "xlsx" | "ods" => case_table::read(text),
-        _ => Err(Problem::unsupported("feature files")),
+        _ => Ok(Parsed::Data("its format has no cases")),
     }
 }
 

@@ -10,7 +10,7 @@ use gatf_harness::{Label, Part, Test};
 use super::links::{Links, Scope, gives};
 use super::neighbours::Neighbourhood;
 use super::order::{Cases, Id, RowCount};
-use super::{Input, Job, Member, Neighbours, Unit, Work, label, row_label, scripts, setup};
+use super::{Input, Job, Member, Neighbours, Unit, Work, features, label, row_label, scripts, setup};
 use crate::config::Globals;
 use crate::hooks::{self, Kind};
 use crate::model::TestFile;
@@ -79,6 +79,7 @@ pub(super) fn tests(cases: &Cases<'_>, links: &mut Links<'_>, input: &Input<'_>)
             row: None,
             rust: None,
             script: None,
+            scenario: None,
             reports_setup: cases.all[first].setup,
             neighbours: Neighbours::default(),
             why: workflow.and_then(|workflow| reasons.remove(&workflow)).unwrap_or_default(),
@@ -88,12 +89,18 @@ pub(super) fn tests(cases: &Cases<'_>, links: &mut Links<'_>, input: &Input<'_>)
         }
         assembly.add(&mut tests, name, &members, work, links);
     }
-    for (file, module) in input.files.iter().zip(&assembly.modules) {
-        let Some(script) = &file.script else { continue };
+    for (index, (file, module)) in input.files.iter().zip(&assembly.modules).enumerate() {
+        if file.script.is_none() && file.feature.is_none() {
+            continue;
+        }
         let needs = setup::of_script(file, cases, input.config);
         let setups = if needs.is_empty() { &assembly.no_setups } else { &assembly.setups }.clone();
         let work = Work { setups, unit: Arc::new(Unit { needs, ..Unit::default() }), ..Work::default() };
-        tests.extend(scripts::tests(file, script, module, &input.config.browsing.browsers, &work));
+        if let Some(script) = &file.script {
+            tests.extend(scripts::tests(file, script, module, &input.config.browsing.browsers, &work));
+        } else if let Some(feature) = &file.feature {
+            tests.extend(features::tests(file, feature, module, index, input.config, &work));
+        }
     }
     tests
 }

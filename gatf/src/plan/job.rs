@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::gherkin::Place;
 use crate::model::Stamp;
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub(crate) struct Work {
     pub(crate) rust: Option<usize>,
     /// The script that this is, in place of any cases.
     pub(crate) script: Option<ScriptRun>,
+    /// The scenario that this is, likewise.
+    pub(crate) scenario: Option<ScenarioRun>,
     pub(crate) unit: Arc<Unit>,
     /// The one row that this test is, and how many there are.
     pub(crate) row: Option<(usize, usize)>,
@@ -43,6 +46,13 @@ pub(crate) struct ScriptRun {
     pub(crate) file: String,
     /// It takes the place of those that the script opens.
     pub(crate) browser: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ScenarioRun {
+    pub(crate) file: String,
+    pub(crate) stamp: Stamp,
+    pub(crate) place: Place,
 }
 
 /// Cases that run together.

@@ -4,6 +4,7 @@
 //! login, and `assemble` turns the result into named tests.
 
 mod assemble;
+mod features;
 mod job;
 mod links;
 mod neighbours;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 
 use gatf_harness::{Label, Lock, Test};
 
-pub(crate) use job::{Job, Member, Need, Neighbours, ScriptRun, Unit, Work};
+pub(crate) use job::{Job, Member, Need, Neighbours, ScenarioRun, ScriptRun, Unit, Work};
 pub(crate) use links::gives;
 pub(crate) use rust::lost_tests;
 pub(crate) use scripts::label as script_label;
@@ -81,13 +82,14 @@ fn add_locks(tests: &mut [Test<Job>], config: &Config) {
         test.parts.iter().flat_map(|part| &part.label.tags)
     }
     let one_port = config.program.as_ref().is_some_and(|program| !program.shared && program.port != 0);
-    let is_serial = |test: &Test<Job>| one_port || tags(test).any(|tag| tag == "serial");
+    let is_serial = |test: &Test<Job>| one_port || tags(test).any(|tag| tag == "serial" || tag == "lock=*");
     let any_serial = tests.iter().any(is_serial);
     for test in tests {
         let named =
             tags(test).filter(|tag| tag.starts_with("lock:")).map(|tag| Lock { name: tag.clone(), shared: false });
-        test.locks =
+        let locks: Vec<_> =
             named.chain(any_serial.then(|| Lock { name: "serial".into(), shared: !is_serial(test) })).collect();
+        test.locks.extend(locks);
     }
 }
 

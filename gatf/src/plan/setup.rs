@@ -69,7 +69,7 @@ pub(super) fn needs(members: &[Id], cases: &Cases<'_>, links: &Links<'_>, config
     needs
 }
 
-/// A script needs the `@setup` cases that all do, and gets the variables of those in and above its folder.
+/// A script or a feature needs the `@setup` cases that all do, and gets the variables of those in and above its folder.
 pub(super) fn of_script(file: &TestFile, cases: &Cases<'_>, config: &Config) -> Vec<Need> {
     let entry = |setup: usize| &cases.all[cases.setups[setup]];
     let all = (0..cases.setups.len()).map(|setup| Need { setup, required: is_for_all(entry(setup), config) });

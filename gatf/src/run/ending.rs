@@ -24,6 +24,7 @@ pub(super) struct Ending {
     pub(super) shutdown: Mutex<Vec<(Vec<usize>, Carried)>>,
     /// The YAML suites that have begun, by file.
     pub(super) suites: Mutex<BTreeMap<String, Tally>>,
+    pub(super) late_hooks: Mutex<BTreeMap<String, super::karate::LateHook>>,
     pub(super) failures: Mutex<Vec<String>>,
     pub(super) background: Mutex<Vec<JoinHandle<()>>>,
     /// The operations and statuses of the contract.
@@ -101,6 +102,8 @@ impl Suite {
 
         let (mut failures, shutdown) =
             (std::mem::take(&mut *lock(&self.ending.failures)), std::mem::take(&mut *lock(&self.ending.shutdown)));
+        let late_hooks = std::mem::take(&mut *lock(&self.ending.late_hooks));
+        failures.extend(late_hooks.into_values().filter_map(|hook| hook.run(self.apart()).err()));
         for (due, carried) in shutdown.into_iter().filter(|(due, _)| !due.is_empty()) {
             let failure = alone(self.apart(), carried, async |environment, context| {
                 let problems = environment.shut_down_data(&due, context).await;

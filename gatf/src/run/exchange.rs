@@ -1,6 +1,6 @@
 //! One run of one case: build the request, let hooks at it, send it, and judge the response.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::compare::Comparison;
@@ -12,7 +12,7 @@ use super::{auth, request};
 use crate::diagnostic::{Problem, Span, Spanned};
 use crate::hooks::{Call, Context, Kind, Registration};
 use crate::http::url::Target;
-use crate::http::{Request, Response, Route};
+use crate::http::{Jar, Request, Response, Route};
 use crate::model::{Case, TestFile};
 use crate::plan::Neighbours;
 use crate::template::Template;
@@ -30,6 +30,9 @@ pub(super) struct Exchange<'a> {
     pub(super) comparison: Option<(&'a Comparison, Option<usize>)>,
     /// It is a test's request, to which contracts and snapshots apply.
     pub(super) is_judged: bool,
+    /// These two take the place of the test's and the config's.
+    pub(super) jar: Option<&'a Mutex<Jar>>,
+    pub(super) own_time_limit: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -74,6 +77,8 @@ impl<'a> Exchange<'a> {
             row: None,
             comparison: None,
             is_judged: true,
+            jar: None,
+            own_time_limit: None,
         }
     }
 
@@ -113,7 +118,7 @@ impl<'a> Exchange<'a> {
     pub(super) fn time_limit(&self) -> Duration {
         let config = self.context.config();
         let usual = if self.case.is_yaml() { config.yaml.request_timeout } else { config.request_timeout };
-        self.case.stream.as_ref().and_then(|stream| stream.value.deadline).unwrap_or(usual)
+        self.case.stream.as_ref().and_then(|stream| stream.value.deadline).or(self.own_time_limit).unwrap_or(usual)
     }
 
     pub(super) fn renew(&self, waits: Duration) {
@@ -239,7 +244,12 @@ impl<'a> Exchange<'a> {
         Ok(request)
     }
 
-    async fn call_hooks(&self, kind: Kind, request: &mut Request, mut response: Option<&mut Response>) -> Vec<Problem> {
+    pub(super) async fn call_hooks(
+        &self,
+        kind: Kind,
+        request: &mut Request,
+        mut response: Option<&mut Response>,
+    ) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (_, function) in self.hooks.iter().filter(|(_, function)| function.kind == kind) {
             let mut context = self.context.same();

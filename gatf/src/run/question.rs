@@ -45,6 +45,10 @@ pub(super) enum Question {
     Ended(String, String, String),
     /// Calls a hook of that, and does not wait for it.
     InBackground(String, usize, Told, Carried),
+    /// This Karate hook is due at the end, once for its key.
+    AtTheEnd(String, super::karate::LateHook),
+    /// Whether a once-only call would come to wait for itself if it made the other.
+    IsCycle(String, String),
     /// Rows come from one place, so that all tests see the same even if a provider shuffles them.
     Rows(String),
     Row {
@@ -128,6 +132,8 @@ impl Suite {
                     .into_iter()
                     .for_each(|file| self.in_background(file, hook, told.clone(), carried.clone())),
             )),
+            Question::AtTheEnd(key, hook) => Ok(to_json(&drop(lock(&self.ending.late_hooks).insert(key, hook)))),
+            Question::IsCycle(outer, inner) => Ok(to_json(&self.karate.closes_a_cycle(outer, inner))),
             Question::Rows(name) => self.with_secrets(self.named_rows(&name)),
             Question::Row { provider, index, of } => self.with_secrets(self.own_row(&provider, index, of)),
         }

@@ -13,7 +13,7 @@ use crate::template::Template;
 
 /// These describe the connection or the framing, which is the client's business.
 const DROPPED_HEADERS: &[&str] = &["host", "content-length", "connection", "expect", "upgrade", "transfer-encoding"];
-const USER_AGENT: &str = concat!("gatf/", env!("CARGO_PKG_VERSION"));
+pub(super) const USER_AGENT: &str = concat!("gatf/", env!("CARGO_PKG_VERSION"));
 const LARGEST_FILE: u64 = 1 << 30;
 
 pub(super) fn build(

@@ -28,7 +28,10 @@ impl Exchange<'_> {
             is_credential: &is_credential,
             route: self.route(),
             time_limit: self.time_limit(),
-            ..Policy::plain(config, if self.case.is_yaml() { &no_cookies } else { self.context.jar() })
+            ..Policy::plain(
+                config,
+                if self.case.is_yaml() { &no_cookies } else { self.jar.unwrap_or(self.context.jar()) },
+            )
         };
         match &self.case.stream {
             Some(stream) => Box::pin(self.stream(stream, request, policy)).await,

@@ -34,6 +34,7 @@ pub(crate) struct Suite {
     pub(super) rows: providers::Cache,
     pub(super) wsdls: super::soap::Wsdls,
     pub(super) host: Host,
+    pub(super) karate: super::karate::Sources,
     pub(super) browsers: Arc<Browsers>,
     pub(super) databases: Arc<Databases>,
     pub(super) ending: Arc<Ending>,
@@ -95,6 +96,7 @@ impl Suite {
             files: Files::default(),
             rows: Default::default(),
             wsdls: Mutex::default(),
+            karate: Default::default(),
             collected: None,
             only_lists: false,
         }
@@ -137,6 +139,10 @@ impl Suite {
         self.collected = Some(Mutex::default());
     }
 
+    pub(super) fn collects(&self) -> bool {
+        self.collected.is_some()
+    }
+
     pub(super) fn collect(&self, context: &Context) {
         self.collected.iter().for_each(|all| lock(all).extend(context.state().carried.variables.clone()));
     }
@@ -165,6 +171,8 @@ impl Suite {
                 .flat_map(|case| &case.problems)
                 .filter(|problem| problem.is_warning());
             let of_suites = files.iter().flat_map(|file| &file.suite).flat_map(|suite| &suite.warnings);
+            let of_features = files.iter().flat_map(|file| &file.feature).flat_map(|feature| &feature.warnings);
+            let of_suites = of_suites.chain(of_features);
             survey.warnings.extend(
                 survey.discovery.warnings.iter().chain(of_cases).chain(of_suites).cloned().chain(plan.warnings),
             );
@@ -216,7 +224,7 @@ impl Suite {
                 config.yaml.only_suite.iter().map(problem).map(Problem::new).collect()
             }
             Job::NoTests => vec![Problem::new(format!("there are no tests in {}", config.test_dir.display())).help(
-                "add .xml, .json, .csv, .yaml or .sel test files there; `gatf check` says which files were taken as data",
+                "add .xml, .json, .csv, .yaml, .feature or .sel test files there; `gatf check` says which files were taken as data",
             )],
             Job::Broken(name) => match self.files.get(name, config).filter(|file| !file.errors.is_empty()) {
                 Some(file) => file.errors.clone(),
@@ -244,6 +252,10 @@ impl Suite {
     fn is_current(&self, work: &Work, attempt: &Attempt) -> bool {
         if !self.is_under_nextest() {
             return true;
+        } else if let Some(scenario) = &work.scenario
+            && self.file(&scenario.file).is_none_or(|file| file.stamp != scenario.stamp)
+        {
+            return false;
         }
         let mut units = work.setups.iter().map(|(_, unit)| unit).chain([&*work.unit]);
         let ask = |places| Question::Excerpts(places).put(attempt).unwrap_or_default();
@@ -315,7 +327,7 @@ impl gatf_harness::Suite for Suite {
         survey.tests
     }
 
-    fn run(&self, test: &Test<Job>, attempt: &Attempt) -> Outcome {
+    fn run(self: &Arc<Self>, test: &Test<Job>, attempt: &Attempt) -> Outcome {
         match &test.job {
             Job::Cases(work) if self.is_current(work, attempt) => super::test::run(self, test, work, attempt),
             // A file was edited after nextest listed the tests.

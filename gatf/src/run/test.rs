@@ -1,11 +1,13 @@
 //! One test from start to end: its runtime, its hooks, its set-up, its cases, and its teardown.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use fnv::FnvHashSet;
 use gatf_harness::{Attempt, Outcome, Stop, Test, Timer, panic};
-use tokio::runtime::Runtime;
 
 use super::compare::Comparison;
 use super::environment::Environment;
@@ -15,11 +17,11 @@ use super::results::Results;
 use super::script::{self, Stage};
 use super::setup::Setups;
 use super::suite::Suite;
-use super::{data, server_logs};
+use super::{data, feature, server_logs};
 use crate::browser::Windows;
 use crate::config::BaseUrl;
 use crate::diagnostic::Problem;
-use crate::hooks::{self, Call, Carried, Context, Kind, Registration, Stack, State, app_log};
+use crate::hooks::{self, Call, Carried, Context, Driver, Kind, Registration, Stack, State, app_log};
 use crate::http::Client;
 use crate::model::{Case, Row};
 use crate::plan::{Job, Work};
@@ -36,25 +38,25 @@ const LATE_OUTPUT: Duration = Duration::from_millis(20);
 
 thread_local! {
     /// A worker's runtime and connections, for the tests that run none of the user's Rust.
-    static WORKER: OnceCell<Result<(Client, Runtime), Problem>> = const { OnceCell::new() };
+    static WORKER: OnceCell<Result<(Rc<Client>, Rc<Driver>), Problem>> = const { OnceCell::new() };
 }
 
 struct Run<'a> {
-    suite: &'a Suite,
+    suite: &'a Arc<Suite>,
     test: &'a Test<Job>,
     work: &'a Work,
     attempt: &'a Attempt,
     hooks: Vec<(usize, &'static Registration)>,
     results: Results,
     context: Context,
-    windows: Windows,
+    windows: Rc<Windows>,
     /// The context of the cases that are running, if they have a clean-up, and the step that comes next.
     unclean: RefCell<Option<Context>>,
     next_step: Cell<usize>,
     has_server_log: Cell<bool>,
 }
 
-pub(super) fn run(suite: &Suite, test: &Test<Job>, work: &Work, attempt: &Attempt) -> Outcome {
+pub(super) fn run(suite: &Arc<Suite>, test: &Test<Job>, work: &Work, attempt: &Attempt) -> Outcome {
     let (hooks, start) = (hooks::for_test(&test.parts, &suite.config), SystemTime::now());
     // In the order in which they are written, which a fixture that loads `@fixtures:…` depends on.
     let mut seen = FnvHashSet::default();
@@ -68,7 +70,7 @@ pub(super) fn run(suite: &Suite, test: &Test<Job>, work: &Work, attempt: &Attemp
         hooks,
         results: Results::default(),
         context,
-        windows: Windows::default(),
+        windows: Rc::default(),
         unclean: RefCell::default(),
         next_step: Cell::new(0),
         has_server_log: Cell::new(false),
@@ -142,14 +144,19 @@ impl Run<'_> {
     fn on_a_runtime(&self) -> Result<(), Problem> {
         if self.work.script.is_some() || self.runs_rust() {
             app_log::take_own(true);
-            let driven = hooks::drive(self.whole(&Client::default()));
+            let driven = hooks::drive(self.whole(&Rc::default()));
             self.context.state().log.push_str(&app_log::take_own(false));
             return driven;
         }
         WORKER.with(|worker| {
-            let (client, runtime) =
-                worker.get_or_init(|| Ok((Client::default(), hooks::runtime()?))).as_ref().map_err(Clone::clone)?;
-            runtime.block_on(self.whole(client));
+            let (client, driver) =
+                worker.get_or_init(|| Ok((Rc::default(), Driver::new()?))).as_ref().map_err(Clone::clone)?;
+            let whole = pin!(self.whole(client));
+            if self.work.scenario.is_some() {
+                driver.run(whole)
+            } else {
+                driver.runtime.block_on(whole)
+            }
             Ok(())
         })
     }
@@ -157,6 +164,10 @@ impl Run<'_> {
     fn runs_rust(&self) -> bool {
         if self.work.rust.is_some() || self.hooks.iter().any(|(_, function)| function.joins_a_test()) {
             return true;
+        } else if self.work.scenario.is_some() {
+            // Its JavaScript may call any step.
+            return hooks::cucumber::world().is_some()
+                || hooks::all().iter().any(|function| function.kind == Kind::Step);
         }
         // Steps and live providers are named by cases, and a set-up's hooks go by its own tags.
         let is_named = |case: &Case| {
@@ -172,12 +183,12 @@ impl Run<'_> {
         hooks::all().iter().any(|function| !function.is_run_wide()) && (!self.work.setups.is_empty() || in_cases())
     }
 
-    async fn whole(&self, client: &Client) {
-        let stack = Stack::new(&self.context, self.hooks.iter().map(|(_, function)| *function));
-        let stopped = unless(self.attempt.stopped(), self.body(client, &stack)).await.err();
+    async fn whole(&self, client: &Rc<Client>) {
+        let stack = Rc::new(Stack::new(&self.context, self.hooks.iter().map(|(_, function)| *function)));
+        let stopped = unless(self.attempt.stopped(), pin!(self.body(client, &stack))).await.err();
         if let Some(stop) = stopped {
             self.results.stop(self.test, stop_problem(stop));
-            if self.work.script.is_some() {
+            if self.work.script.is_some() || self.work.scenario.is_some() {
                 let _ = Box::pin(tokio::time::timeout(TO_CLOSE, self.windows.close_all(self.attempt))).await;
             }
         }
@@ -229,7 +240,7 @@ impl Run<'_> {
         }
     }
 
-    async fn body(&self, client: &Client, stack: &Stack) {
+    async fn body(&self, client: &Rc<Client>, stack: &Rc<Stack>) {
         let (functions, rust) = (
             self.hooks.iter().map(|(_, function)| *function),
             self.work.rust.and_then(|index| hooks::all().get(index).copied()),
@@ -271,6 +282,14 @@ impl Run<'_> {
         if let Some(setup) = self.work.reports_setup {
             return Box::pin(Setups::new(environment, &self.work.setups, &self.context).report(setup, &self.results))
                 .await;
+        }
+        if let Some(scenario) = &self.work.scenario {
+            if self.set_up(environment, &self.context).await {
+                let (suite, attempt, windows) = (self.suite.clone(), self.attempt.clone(), self.windows.clone());
+                let stage = feature::Stage::new(suite, attempt, client.clone(), stack.clone(), windows, &self.context);
+                hooks::outside(|| feature::run(stage, scenario, &self.test.parts[0].label, &self.results)).await;
+            }
+            return;
         }
         match &self.work.script {
             None if self.suite.config.comparing.urls.is_empty() => self.cases(flow, environment, &self.context).await,

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::body::{Body, Language};
 use super::captures::token;
+use super::differences::with_differences;
 use super::exchange::{Exchange, Report};
 use super::scope::Scope;
 use crate::diagnostic::{KEPT_BYTES, Problem, Spanned, clip};
@@ -15,9 +16,8 @@ use crate::providers::{self, Rows};
 use crate::secrets::is_secret_name;
 use crate::template::Template;
 use crate::util::lock;
-use crate::value::{Value, differences};
+use crate::value::{Difference, Value, differences};
 
-const MOST_DIFFERENCES: usize = 20;
 const HIDDEN: &str = "(left out: reportResponseContent is false)";
 
 pub(super) struct Verifier<'a> {
@@ -63,6 +63,12 @@ impl<'a> Verifier<'a> {
             report.gives_up = checks.chain(assertions).next().cloned();
         }
         captured
+    }
+
+    /// For a request that has no checks of a case.
+    pub(super) fn by_contract(exchange: &Exchange<'_>, request: &Request, response: &Response) -> Result<(), Problem> {
+        let text = OnceCell::new();
+        Verifier { exchange, response, body: Body::new(response, None, &text), live: HashMap::new() }.contract(request)
     }
 
     /// By its contract, its snapshot and the other environments.
@@ -162,23 +168,17 @@ impl<'a> Verifier<'a> {
 
     /// Fails with each place in which two values differ.
     pub(super) fn same(&self, expected: &Value<'_>, actual: &Value<'_>, message: &str) -> Result<(), Problem> {
-        let (found, mut problem) = (differences(expected, actual), Problem::new(message));
-        for difference in found.iter().take(MOST_DIFFERENCES) {
-            let secrets = &mut self.exchange.context.state().carried.secrets;
-            [&difference.expected, &difference.actual]
-                .into_iter()
-                .flatten()
-                .for_each(|value| secrets.add_if_named(&difference.path, value.trim_matches('"')));
-            let expected = difference.expected.as_deref().map_or("nothing".to_owned(), shown);
-            let actual =
-                difference.actual.as_deref().map_or("nothing".to_owned(), |actual| self.shown_from_body(actual));
-            problem = problem.note("at", format!("{} expected {expected}, actual {actual}", difference.path));
+        let (found, context) = (differences(expected, actual), &self.exchange.context);
+        if found.is_empty() {
+            return Ok(());
         }
-        match found.len() {
-            0 => Ok(()),
-            1..=MOST_DIFFERENCES => Err(problem),
-            count => Err(problem.note("note", format!("and {} more differences", count - MOST_DIFFERENCES))),
-        }
+        Err(with_differences(
+            Problem::new(message),
+            &found,
+            &Difference::path,
+            &|text| self.shown_from_body(text),
+            context,
+        ))
     }
 
     pub(super) fn shown_from_body(&self, text: &str) -> String {

@@ -4,13 +4,14 @@ mod diff;
 mod json;
 mod number;
 mod outline;
+mod pairing;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-pub use diff::{differences, equal};
+pub use diff::{Difference, Fit, Markers, Matcher, Step, differences, equal};
 pub use json::{Build, SyntaxError, parse};
 pub use number::{compare_numbers, mean, sum};
 pub use outline::Outline;
@@ -55,6 +56,23 @@ impl<'a> Value<'a> {
 
     pub fn object(members: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Self {
         Value::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    pub fn string(text: impl Into<String>) -> Self {
+        Value::String(text.into().into())
+    }
+
+    pub fn number(number: impl ToString) -> Self {
+        Value::Number(number.to_string().into())
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::String(text) = self { Some(text) } else { None }
+    }
+
+    /// Those of an object.
+    pub fn members(&self) -> &[(Cow<'a, str>, Value<'a>)] {
+        if let Value::Object(members) = self { members } else { &[] }
     }
 
     /// Its name in JSON Schema.

@@ -202,7 +202,7 @@ fn check_differences(expected: &str, actual: &str, lines: &[&str]) {
     let (expected, actual) = (Value::parse(expected).unwrap(), Value::parse(actual).unwrap());
     let side = |text: Option<String>| text.unwrap_or("-".into());
     let line =
-        |found: super::diff::Difference| format!("{} {} {}", found.path, side(found.expected), side(found.actual));
+        |found: super::diff::Difference| format!("{} {} {}", found.path(), side(found.expected), side(found.actual));
     assert_eq!(differences(&expected, &actual).into_iter().map(line).collect::<Vec<_>>(), lines);
     assert_eq!(equal(&expected, &actual), lines.is_empty());
 }

@@ -14,8 +14,9 @@ mod tests;
 
 use std::borrow::Cow;
 
-use crate::value::{Outline, Value};
+use crate::value::{Outline, Step, Value};
 use select::{Evaluator, Found};
+use syntax::Selector;
 
 /// A parsed path.
 #[derive(Clone, Debug)]
@@ -40,6 +41,20 @@ impl JsonPath {
     /// Whether it can select at most one value.
     pub fn is_definite(&self) -> bool {
         self.0.is_definite()
+    }
+
+    /// Its names and indices, if it is nothing but those.
+    pub fn steps(&self) -> Option<Vec<Step>> {
+        let step = |segment: &syntax::Segment| match &segment.selectors[0] {
+            Selector::Name(name) | Selector::Digits(name) => Some(Step::Key(name.clone())),
+            Selector::Index(index) => usize::try_from(*index).ok().map(Step::Index),
+            _ => None,
+        };
+        (self.is_definite() && self.0.function.is_none()).then(|| self.0.segments.iter().map(step).collect())?
+    }
+
+    pub fn has_function(&self) -> bool {
+        self.0.function.is_some()
     }
 
     /// What [`find`](Self::find) gives, if the outline of `text` is enough to tell.

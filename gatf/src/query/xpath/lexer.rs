@@ -29,13 +29,14 @@ pub struct Lexeme<'s> {
     pub offset: usize,
 }
 
-pub fn tokenize(source: &str) -> Result<Vec<Lexeme<'_>>, String> {
+/// With `dotted`, dots outside brackets may stand for slashes.
+pub fn tokenize(source: &str, dotted: bool) -> Result<Vec<Lexeme<'_>>, String> {
     let mut lexemes: Vec<Lexeme> = Vec::new();
     let mut brackets = 0_usize;
     let mut rest = source.trim_start_matches(is_space);
     while !rest.is_empty() {
         let after_operand = lexemes.last().is_some_and(|last| last.token.ends_operand());
-        let (token, length) = leading_token(rest, after_operand, brackets == 0)?;
+        let (token, length) = leading_token(rest, after_operand, dotted && brackets == 0)?;
         match token {
             Token::Symbol("[") => brackets += 1,
             Token::Symbol("]") => brackets = brackets.saturating_sub(1),

@@ -19,7 +19,23 @@ use roxmltree::{Document, Node};
 use eval::Evaluator;
 use item::Item;
 use syntax::Expr;
-use value::Value;
+use value::{Scalar, Value};
+
+use crate::value::Value as Json;
+
+pub enum Selection {
+    Nodes(Vec<Hit>),
+    Value(Json<'static>),
+}
+
+/// A node, in terms that hold for any tree of the same document.
+pub struct Hit {
+    /// The way from the root element to this one, or to the one that holds the node: a place among elements each.
+    pub element: Vec<usize>,
+    pub attribute: Option<String>,
+    /// Unless it is an element.
+    pub text: Option<String>,
+}
 
 /// A parsed expression.
 #[derive(Debug, Clone)]
@@ -30,7 +46,32 @@ pub struct XPath {
 impl XPath {
     /// Parses an expression in which dots may stand for slashes: `order.line[2].@sku` is `/order/line[2]/@sku`.
     pub fn parse(source: &str) -> Result<XPath, String> {
-        parser::parse(source).map(|expr| XPath { expr })
+        parser::parse(source, true).map(|expr| XPath { expr })
+    }
+
+    /// Parses one in which a dot is part of a name.
+    pub fn standard(source: &str) -> Result<XPath, String> {
+        parser::parse(source, false).map(|expr| XPath { expr })
+    }
+
+    /// All that it gives.
+    pub fn select(&self, document: &Document) -> Result<Selection, String> {
+        let hit = |item: &Item| {
+            let elements = item.node.ancestors().filter(Node::is_element);
+            let place = |node: Node| node.prev_siblings().filter(Node::is_element).count() - 1;
+            let mut element = Vec::from_iter(elements.map(place));
+            element.pop();
+            element.reverse();
+            let is_whole = item.element().is_some() || item.node.is_root();
+            let attribute = item.attribute().map(|_| item.written_name().to_owned());
+            Hit { element, attribute, text: (!is_whole).then(|| item.string_value().into_owned()) }
+        };
+        Ok(match self.evaluate(document)? {
+            Value::Nodes(items) => Selection::Nodes(items.iter().map(hit).collect()),
+            Value::Scalar(Scalar::Boolean(truth)) => Selection::Value(Json::Bool(truth)),
+            Value::Scalar(Scalar::Number(number)) => Selection::Value(Json::number(number)),
+            Value::Scalar(text) => Selection::Value(Json::string(text.into_string())),
+        })
     }
 
     /// Whether it gives true or false, rather than nodes, a number or a string.

@@ -9,8 +9,8 @@ const MAX_NESTING: usize = 32;
 
 const NODE_TYPES: [&str; 4] = ["node", "text", "comment", "processing-instruction"];
 
-pub fn parse(source: &str) -> Result<Expr, String> {
-    let lexemes = tokenize(source)?;
+pub fn parse(source: &str, dotted: bool) -> Result<Expr, String> {
+    let lexemes = tokenize(source, dotted)?;
     if lexemes.is_empty() {
         return Err("the path is empty".to_owned());
     }

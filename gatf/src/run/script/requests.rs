@@ -187,11 +187,7 @@ fn described(response: &Response) -> Result<String, Problem> {
     let (body, string) = (response.text(), |text: &str| Json::String(text.to_owned().into()));
     let mut headers = Vec::<(std::borrow::Cow<'_, str>, Json<'_>)>::new();
     for (name, value) in response.headers() {
-        // As servers spell them, and as upstream's scripts ask for them.
-        let name = Vec::from_iter(
-            name.split('-').map(|word| word[..word.len().min(1)].to_ascii_uppercase() + &word[word.len().min(1)..]),
-        )
-        .join("-");
+        let name = crate::http::header_title(name);
         match headers.iter_mut().find(|(own, _)| *own == name) {
             Some((_, Json::Array(values))) => values.push(string(&value)),
             _ => headers.push((name.into(), Json::Array(vec![string(&value)]))),

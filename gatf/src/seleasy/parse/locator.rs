@@ -23,8 +23,6 @@ const STATES: [&str; 5] = ["checked", "disabled", "expanded", "pressed", "select
 const INCLUDE_HIDDEN: &str = "[include-hidden]";
 /// Anchors that are themselves relative.
 const MAX_DEPTH: usize = 8;
-/// A longer regular expression is left to the browser: the checker recurses, and could overflow the stack.
-const MAX_CHECKED_BYTES: usize = 1000;
 
 pub(super) fn current() -> Locator {
     Locator { written: "current".to_owned(), parsed: Target::Current }
@@ -119,14 +117,25 @@ fn pattern(value: &str) -> Option<(&str, &str)> {
     (!source.is_empty() && are_flags).then_some((source, flags))
 }
 
+/// Finds the slips that are errors in every dialect. The browser judges the rest.
+fn check_brackets(source: &str) -> Result<(), fancy_regex::ParseError> {
+    use fancy_regex::{Error, Expr, ParseError};
+    // In JavaScript a `]` always ends a class, and a `[` never starts one within another.
+    let differs = source.contains("[]") || source.contains("[^]") || source.matches('[').count() > 1;
+    match Expr::parse_tree(source) {
+        Err(Error::ParseError(_, error @ (ParseError::UnclosedOpenParen | ParseError::InvalidClass))) if !differs => {
+            Err(error)
+        }
+        _ => Ok(()),
+    }
+}
+
 fn text_match(written: &str) -> Parsed<TextMatch<Text>> {
     let value = quotes::unquote(written);
     if let Some((source, flags)) = pattern(&value) {
         let text = Text::selector(source);
-        if let Some(source) = text.as_literal().filter(|source| source.len() <= MAX_CHECKED_BYTES) {
-            let flags = regress::Flags { no_opt: true, ..flags.into() };
-            regress::Regex::with_flags(source, flags)
-                .map_err(|error| format!("invalid regular expression `/{source}/`: {error}"))?;
+        if let Some(source) = text.as_literal() {
+            check_brackets(source).map_err(|error| format!("invalid regular expression `/{source}/`: {error}"))?;
         }
         return Ok(TextMatch::Pattern { source: text, flags: flags.to_owned() });
     }

@@ -1,0 +1,51 @@
+//! Tells the features that are tests from those that are only called or served.
+
+use std::sync::Arc;
+
+use super::{Discovery, Loaded, Named, extension};
+use crate::config::Config;
+use crate::diagnostic::SourceFile;
+use crate::model::TestFile;
+use crate::{gherkin, karate};
+
+pub(super) fn read(mut file: TestFile) -> Loaded {
+    match gherkin::parse(&file.source) {
+        Ok(feature) if feature.scenarios.is_empty() => return Err("it has no scenario"),
+        Ok(feature) if karate::is_mock(&feature) => return Err("it is a mock"),
+        Ok(feature) if feature.heading.has_tag("ignore") && karate::is_written_in(&feature) => {
+            return Err("it is tagged @ignore, to be called by other features");
+        }
+        Ok(feature) => file.feature = Some(Arc::new(feature)),
+        Err(problem) => file.errors.push(problem),
+    }
+    // Planning needs the line of each scenario, and has only one thread to find them with.
+    file.source.line(0);
+    Ok(Arc::new(file))
+}
+
+/// Notes the files that features read, since Karate's lenient JSON would be a broken test file.
+pub(super) fn name_inputs(
+    config: &Config,
+    names: &[(usize, String)],
+    loaded: &[Loaded],
+    named: &mut Named,
+    found: &mut Discovery,
+) {
+    let features = names.iter().map(|(_, name)| name).zip(loaded).filter(|(name, _)| extension(name) == "feature");
+    let features = Vec::from_iter(features);
+    if features.is_empty() {
+        return found.errors.extend(config.unless_karate.clone());
+    } else if features.len() == names.len() {
+        return;
+    }
+    let source = |(name, file): (&String, &Loaded)| match file {
+        Ok(file) => Some(file.source.clone()),
+        Err(_) => SourceFile::read(&config.test_dir.join(name)).ok(),
+    };
+    let configs = config.karate_configs().into_iter().filter_map(|path| SourceFile::read(&path).ok());
+    for source in features.into_iter().filter_map(source).chain(configs) {
+        for name in karate::data_files(&source.text) {
+            named.add(config.karate_file(name, &[&source.path]), "a feature reads it");
+        }
+    }
+}

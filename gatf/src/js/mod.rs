@@ -1,0 +1,72 @@
+//! JavaScript, on QuickJS. Nothing of it is set up before a script has to run.
+
+use std::cell::{Cell, OnceCell};
+use std::mem::ManuallyDrop;
+
+use rquickjs::context::EvalOptions;
+use rquickjs::{Coerced, Context, Ctx, Object, Runtime, TypedArray};
+
+pub(crate) const MEMORY_BYTES: usize = 512 << 20;
+/// Half of what our threads have. Rust's frames between two scripts count too.
+const STACK_BYTES: usize = gatf_harness::STACK_BYTES / 2;
+/// The name of a script that is no file, in a stack trace.
+const NO_FILE: &str = "<step>";
+
+pub(crate) type Js = rquickjs::Value<'static>;
+
+thread_local! {
+    /// It is never freed, so that values need no lifetime, and Rust and JavaScript can call each other at any depth.
+    static RUNTIME: OnceCell<ManuallyDrop<Runtime>> = const { OnceCell::new() };
+    static MUST_STOP: Cell<fn() -> bool> = const { Cell::new(|| false) };
+}
+
+/// Fresh globals. `must_stop` is asked now and then while a script of this thread runs.
+#[allow(unsafe_code)]
+pub(crate) fn context(must_stop: fn() -> bool) -> rquickjs::Result<Ctx<'static>> {
+    MUST_STOP.set(must_stop);
+    let context = RUNTIME.with(|runtime| {
+        if let Some(runtime) = runtime.get() {
+            return Context::full(runtime);
+        }
+        let new = Runtime::new()?;
+        new.set_memory_limit(MEMORY_BYTES);
+        new.set_max_stack_size(STACK_BYTES);
+        new.set_interrupt_handler(Some(Box::new(|| MUST_STOP.get()())));
+        Context::full(runtime.get_or_init(|| ManuallyDrop::new(new)))
+    })?;
+    // SAFETY: The lifetime stands for a lock on the runtime, and keeps the values of two runtimes apart. This thread
+    // has one runtime, which lives for ever, and neither it nor its values leave the thread.
+    Ok(unsafe { Ctx::from_raw(context.as_raw()) })
+}
+
+/// Frees what only refers to itself, as the globals of a context do.
+pub(crate) fn collect_garbage() {
+    RUNTIME.with(|runtime| runtime.get().into_iter().for_each(|runtime| runtime.run_gc()));
+}
+
+/// Runs a script, not in strict mode.
+pub(crate) fn run(ctx: &Ctx<'static>, source: String, file: Option<&str>) -> rquickjs::Result<Js> {
+    let mut options = EvalOptions::default();
+    (options.strict, options.filename) = (false, Some(file.unwrap_or(NO_FILE).to_owned()));
+    ctx.eval_with_options(source, options)
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn bytes(object: &Object<'static>) -> Option<Vec<u8>> {
+    // SAFETY: They are copied before any script can run and detach the buffer.
+    object.as_typed_array::<u8>().and_then(|array: &TypedArray<'_, u8>| unsafe { array.as_bytes() }.map(<[u8]>::to_vec))
+}
+
+/// As `String(value)`.
+pub(crate) fn text(value: &Js) -> rquickjs::Result<String> {
+    value.get::<Coerced<rquickjs::String<'static>>>()?.0.to_string_lossy()
+}
+
+/// The innermost place of an error that is in a file of the user's.
+pub(crate) fn place_of(error: &Js) -> Option<String> {
+    let stack = error.as_exception()?.stack()?;
+    let place = |line: &str| {
+        line.rsplit(['(']).next().map(|place| place.trim().trim_start_matches("at ").trim_end_matches(')').to_owned())
+    };
+    stack.lines().filter_map(place).find(|place| place.contains(".js:") && !place.starts_with('<'))
+}

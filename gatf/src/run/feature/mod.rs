@@ -1,0 +1,152 @@
+//! Runs a scenario. Each of its steps is the user's own if Rust defines it, and else a built-in one.
+
+mod rust;
+mod stage;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gatf_harness::Label;
+
+pub(super) use stage::{Stage, Way};
+
+use super::Suite;
+use super::flow::Flow;
+use super::karate::{self, Example, Session};
+use super::results::Results;
+use crate::diagnostic::Problem;
+use crate::gherkin::{Dialect, Feature, Place, Step, Values};
+use crate::hooks::cucumber::{self, Definition};
+use crate::plan::{self, ScenarioRun};
+use crate::{hooks, karate as syntax};
+
+enum Kind {
+    Rust(Definition),
+    Karate,
+}
+
+/// A row as each kind of step reads it.
+struct Row {
+    standard: Values,
+    karate: Example,
+}
+
+pub(super) fn run(mut stage: Stage, job: &ScenarioRun, label: &Label, results: &Results) {
+    let Some(feature) = stage.suite.file(&job.file).and_then(|file| file.feature.clone()) else {
+        return results.fail(label.clone(), vec![Flow::changed()]);
+    };
+    stage.hooks = hooks::applying([label].into_iter());
+    let (stage, place) = (Rc::new(stage), job.place);
+    let rows = match rows(&stage, &feature, place) {
+        Ok(rows) if rows.is_empty() => return results.skip(label.clone(), "its examples give no rows".into()),
+        Ok(rows) => rows,
+        Err(problems) => {
+            let pending = results.begin(label.clone(), &feature.source, feature.span_of(place));
+            return results.end(pending, stage.take_report(problems));
+        }
+    };
+    let variables = (rows.len() > 1).then(|| stage.context.state().carried.variables.clone());
+    for (index, row) in rows.into_iter().enumerate() {
+        let label = match (place.examples, place.row) {
+            (Some(_), None) => {
+                let name = Some(feature.name(place.scenario, &row.standard)).filter(|name| !name.is_empty());
+                let name = stage.context.secrets().mask(name.as_ref().unwrap_or(&label.name)).into_owned();
+                plan::row_label(&Label { name, ..label.clone() }, index)
+            }
+            _ => label.clone(),
+        };
+        let pending = results.begin(label, &feature.source, feature.span_of(place));
+        let problems =
+            play(&stage, &feature, place, row, &|step| results.move_to(&pending, &feature.source, &step.span));
+        if stage.is_stopped() {
+            // The step that is running is charged with that.
+            return;
+        }
+        results.end(pending, stage.take_report(problems));
+        variables.iter().for_each(|at_start| stage.context.state().carried.variables.clone_from(at_start));
+    }
+}
+
+fn rows(stage: &Rc<Stage>, feature: &Arc<Feature>, place: Place) -> Result<Vec<Row>, Vec<Problem>> {
+    if feature.dynamic_rows(place).is_some() {
+        let examples = Session::new(stage, feature, place).dynamic_examples().map_err(|fault| fault.0)?;
+        return Ok(examples.into_iter().map(|karate| Row { standard: karate.values.clone(), karate }).collect());
+    }
+    Ok(vec![written_row(feature, place).map_err(|problem| vec![problem])?])
+}
+
+fn written_row(feature: &Feature, place: Place) -> Result<Row, Problem> {
+    Ok(Row { standard: feature.values(place, Dialect::Standard)?, karate: Example::written(feature, place)? })
+}
+
+fn kind_of(feature: &Feature, step: &Step, values: &Values) -> Result<Kind, Problem> {
+    Ok(rust::find(feature, step, values)?.map_or(Kind::Karate, Kind::Rust))
+}
+
+fn play(stage: &Rc<Stage>, feature: &Arc<Feature>, place: Place, row: Row, reach: &dyn Fn(&Step)) -> Vec<Problem> {
+    let (mut own, mut karate) = (rust::Steps::default(), karate::Scenario::new(stage, feature, place, row.karate));
+    let (none, mut problems) = (Values::new(), Vec::new());
+    for (step, is_background) in feature.steps_of(&feature.scenarios[place.scenario]) {
+        let values = if is_background { &none } else { &row.standard };
+        reach(step);
+        stage.attempt.renew(Duration::ZERO);
+        let done = match kind_of(feature, step, values) {
+            Ok(Kind::Rust(definition)) => karate.around_rust(|| own.run(definition, stage)),
+            Ok(Kind::Karate) => karate.step(step, is_background),
+            Err(problem) => Err(problem.into()),
+        };
+        if let Err(fault) = done {
+            problems = fault.0.into_iter().map(|problem| feature.blame(problem, &step.span)).collect();
+            if may_be_meant_for_rust(feature, step, values) {
+                let last = problems.pop();
+                problems.extend(last.map(|problem| rust::advise(problem, feature, step, values)));
+            }
+        }
+        if !problems.is_empty() || karate.is_aborted() {
+            break;
+        }
+    }
+    let mut problems = karate.end(problems);
+    problems.extend(own.end(stage).err().map(|problem| feature.blame(problem, feature.span_of(place))));
+    problems
+}
+
+/// Prose such as "print the receipt" starts with a keyword of Karate, and fails there.
+fn may_be_meant_for_rust(feature: &Feature, step: &Step, values: &Values) -> bool {
+    let Ok(filled) = feature.fill(step, values, Dialect::Karate) else { return false };
+    let is_karate = syntax::Statement::parse(&filled).is_some();
+    matches!(kind_of(feature, step, values), Ok(Kind::Karate))
+        && if cucumber::world().is_some() {
+            !is_karate || syntax::is_prose(&filled.text)
+        } else {
+            !is_karate && !syntax::is_partly_in(feature)
+        }
+}
+
+/// Why a scenario that is not ignored cannot run.
+pub(crate) fn problems(suite: &Suite, job: &ScenarioRun) -> Vec<Problem> {
+    let Some(feature) = suite.file(&job.file).and_then(|file| file.feature.clone()) else { return Vec::new() };
+    let (feature, none) = (&*feature, Values::new());
+    let row = match written_row(feature, job.place) {
+        Ok(row) => row,
+        Err(problem) => return vec![problem],
+    };
+    let is_unknown = |text: &str| text.contains('<') && feature.dynamic_rows(job.place).is_some();
+    let check = |(step, is_background): (&Step, bool)| {
+        let (values, karate) = if is_background { (&none, &none) } else { (&row.standard, &row.karate.values) };
+        let checked = match kind_of(feature, step, values) {
+            Ok(Kind::Karate) if !is_unknown(feature.text(&step.span)) => {
+                karate::check(&suite.config, feature, step, karate)
+            }
+            other => other.map(drop),
+        };
+        let problem = feature.blame(checked.err()?, &step.span);
+        Some(if may_be_meant_for_rust(feature, step, values) {
+            rust::advise(problem, feature, step, values)
+        } else {
+            problem
+        })
+    };
+    feature.steps_of(&feature.scenarios[job.place.scenario]).filter_map(check).collect()
+}

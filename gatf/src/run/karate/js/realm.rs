@@ -1,0 +1,174 @@
+//! A thread's JavaScript globals, and the code that has been compiled for them.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+
+use fnv::FnvHashMap;
+use rquickjs::function::Rest;
+use rquickjs::{Ctx, Function, Object};
+
+use super::super::Res;
+use super::super::value::Val;
+use super::{Code, for_a_script, must_stop, variables};
+use crate::js::{self, Js};
+use crate::karate::expression::name_at;
+
+const MOST_COMPILED: usize = 4096;
+/// The parts of the prelude that are compiled when a script first needs them.
+const MODULES: &[(&str, &str)] = &[];
+
+thread_local! {
+    static REALM: RefCell<Option<Rc<Realm>>> = const { RefCell::new(None) };
+}
+
+pub(super) struct Realm {
+    pub(super) ctx: Ctx<'static>,
+    pub(super) helpers: Object<'static>,
+    /// For values, and for effects.
+    compiled: RefCell<[FnvHashMap<String, Compiled>; 2]>,
+    /// A script may have changed what is built in, so the next scenario gets a new realm.
+    is_spoiled: Cell<bool>,
+}
+
+#[derive(Clone)]
+pub(super) struct Compiled {
+    /// Its `this` is the scope.
+    pub(super) function: Function<'static>,
+    pub(super) has_functions: bool,
+}
+
+/// Whether code may change more than variables, as `Date.now = …` does.
+fn spoils(source: &str) -> bool {
+    const BUILT_IN: [&str; 10] =
+        ["Math.", "Date.", "JSON.", "Object.", "Array.", "String.", "Number.", "RegExp.", "console.", "karate."];
+    let is_assigned = |rest: &str| {
+        rest[name_at(rest).len()..].trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']))
+    };
+    ["prototype", "__proto__", "globalThis", "defineProperty"].iter().any(|word| source.contains(word))
+        || BUILT_IN.iter().any(|name| {
+            source.split(name).skip(1).any(is_assigned)
+                || source
+                    .split(name.trim_end_matches('.'))
+                    .skip(1)
+                    .any(|rest| rest.starts_with([' ', '=']) && is_assigned(rest))
+        })
+}
+
+impl Realm {
+    pub(super) fn running() -> Option<Rc<Self>> {
+        REALM.try_with(|realm| realm.borrow().clone()).ok()?
+    }
+
+    pub(super) fn get() -> Res<Rc<Self>> {
+        if let Some(realm) = Self::running() {
+            return Ok(realm);
+        }
+        let realm = Rc::new(Self::new()?);
+        REALM.set(Some(realm.clone()));
+        Ok(realm)
+    }
+
+    fn new() -> rquickjs::Result<Self> {
+        let ctx = js::context(must_stop)?;
+        let native = Function::new(ctx.clone(), |name: String, Rest(arguments): Rest<Js>| {
+            for_a_script(|session| {
+                session.harvest(&*Self::get()?, false)?;
+                session.member(&name, &arguments.into_iter().map(Val::of).collect::<Res<Vec<_>>>()?)?.js()
+            })
+        })?;
+        let load = Function::new(ctx.clone(), |ctx: Ctx<'static>, name: String| {
+            let source = MODULES.iter().find(|(own, _)| *own == name).map_or("", |(_, source)| source);
+            js::run(&ctx, source.to_owned(), Some("<gatf>"))
+        })?;
+        let prelude: Function<'static> = js::run(&ctx, include_str!("prelude.js").to_owned(), Some("<gatf>"))?.get()?;
+        let helpers = prelude.call((native, load, variables::traps(&ctx)?))?;
+        Ok(Self { ctx, helpers, compiled: RefCell::default(), is_spoiled: Cell::new(false) })
+    }
+
+    pub(super) fn spoil(&self) {
+        self.is_spoiled.set(true);
+    }
+
+    pub(super) fn replace_if_spoiled() {
+        if Self::running().is_some_and(|realm| realm.is_spoiled.get()) {
+            REALM.set(None);
+            js::collect_garbage();
+        }
+    }
+
+    pub(super) fn call<R: rquickjs::FromJs<'static>>(
+        &self,
+        helper: &str,
+        arguments: impl rquickjs::function::IntoArgs<'static>,
+    ) -> Res<R> {
+        Ok(self.helpers.get::<_, Function<'static>>(helper)?.call(arguments)?)
+    }
+
+    pub(super) fn compile(&self, source: &str, code: Code<'_>, shown_from: &Path) -> Res<Compiled> {
+        let which = usize::from(matches!(code, Code::Effect));
+        if let Some(known) = self.compiled.borrow()[which].get(source) {
+            return Ok(known.clone());
+        }
+        self.is_spoiled.set(self.is_spoiled.get() || spoils(source));
+        let file = if let Code::File(file) = code {
+            Some(file.path.strip_prefix(shown_from).unwrap_or(&file.path).display().to_string())
+        } else {
+            None
+        };
+        // All on the first line, so that the lines of a file keep their numbers.
+        let wrap = |before: &str, source: &str, after: &str| -> Res<Function<'static>> {
+            Ok(js::run(&self.ctx, format!("(function(){{with(this){{{before}{source}\n{after}}}}})"), file.as_deref())?
+                .get()?)
+        };
+        let expression = || wrap("return(", source.trim_end().trim_end_matches(';'), ")");
+        let declares = ["var ", "function "].iter().any(|word| source.contains(word));
+        let function = match code {
+            Code::Effect if !declares => wrap("", source, "")?,
+            Code::Effect => self.call("statements", (source, true))?,
+            _ => match expression() {
+                Ok(function) => function,
+                Err(_) if file.is_some() && source.contains("function fn") => wrap("", source, ";return fn")?,
+                // Of the two syntax errors, the expression's is the true one if it is an anonymous function.
+                Err(fault)
+                    if source.trim_start().starts_with(['{', '['])
+                        || source.contains("function(") && wrap("", source, "").is_err() =>
+                {
+                    return Err(fault);
+                }
+                Err(_) => wrap("", source, "").and_then(|_| self.call("statements", (source, false)))?,
+            },
+        };
+        let compiled = Compiled {
+            function,
+            has_functions: source.contains("function") || source.contains("=>") || source.contains('{'),
+        };
+        let known = &mut self.compiled.borrow_mut()[which];
+        if known.len() == MOST_COMPILED {
+            known.clear();
+        }
+        known.insert(source.to_owned(), compiled.clone());
+        Ok(compiled)
+    }
+
+    /// Runs what promises have left to do. A step whose promise is rejected has failed.
+    pub(super) fn settle(&self, value: Js) -> Res<Js> {
+        if let Err(error) = self.ctx.drain_jobs() {
+            return Err(format!("a promise has failed: {error}").into());
+        }
+        Ok(value.as_promise().and_then(|promise| promise.result()).unwrap_or(Ok(value.clone()))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_what_changes_the_built_in_spoils() {
+        for source in ["Date.now = () => 1", "String.prototype.x = 1", "karate.mine=1", "Date = null"] {
+            assert!(super::spoils(source), "{source}");
+        }
+        for source in ["Date.now() == 1", "karate.env == 'a'", "karate.properties['a'] = 1", "x = Math.PI"] {
+            assert!(!super::spoils(source), "{source}");
+        }
+    }
+}
