@@ -164,8 +164,7 @@ impl Session {
         } else {
             context.secrets().mask(&value.text()?).into_owned().into()
         };
-        let folder =
-            context.config().report_dir.join(crate::report::ATTACHMENTS).join(context.test_name().replace("::", "."));
+        let folder = context.attachments();
         let path = self.write(
             &value,
             &folder,
