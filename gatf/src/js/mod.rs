@@ -1,6 +1,6 @@
 //! JavaScript, on QuickJS. Nothing of it is set up before a script has to run.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::mem::ManuallyDrop;
 
 use rquickjs::context::EvalOptions;
@@ -14,34 +14,25 @@ const NO_FILE: &str = "<step>";
 
 pub(crate) type Js = rquickjs::Value<'static>;
 
-thread_local! {
-    /// It is never freed, so that values need no lifetime, and Rust and JavaScript can call each other at any depth.
-    static RUNTIME: OnceCell<ManuallyDrop<Runtime>> = const { OnceCell::new() };
-    static MUST_STOP: Cell<fn() -> bool> = const { Cell::new(|| false) };
-}
-
-/// Fresh globals. `must_stop` is asked now and then while a script of this thread runs.
+/// A runtime for this thread. `must_stop` is asked now and then while a script runs.
+///
+/// It is never freed, so that values need no lifetime, and Rust and JavaScript can call each other at any depth.
 #[allow(unsafe_code)]
 pub(crate) fn context(must_stop: fn() -> bool) -> rquickjs::Result<Ctx<'static>> {
-    MUST_STOP.set(must_stop);
-    let context = RUNTIME.with(|runtime| {
-        if let Some(runtime) = runtime.get() {
-            return Context::full(runtime);
+    thread_local!(static CONTEXT: OnceCell<ManuallyDrop<Context>> = const { OnceCell::new() });
+    let raw = CONTEXT.with(|context| {
+        if let Some(context) = context.get() {
+            return Ok(context.as_raw());
         }
-        let new = Runtime::new()?;
-        new.set_memory_limit(MEMORY_BYTES);
-        new.set_max_stack_size(STACK_BYTES);
-        new.set_interrupt_handler(Some(Box::new(|| MUST_STOP.get()())));
-        Context::full(runtime.get_or_init(|| ManuallyDrop::new(new)))
+        let runtime = Runtime::new()?;
+        runtime.set_memory_limit(MEMORY_BYTES);
+        runtime.set_max_stack_size(STACK_BYTES);
+        runtime.set_interrupt_handler(Some(Box::new(must_stop)));
+        Context::full(&runtime).map(|new| context.get_or_init(|| ManuallyDrop::new(new)).as_raw())
     })?;
     // SAFETY: The lifetime stands for a lock on the runtime, and keeps the values of two runtimes apart. This thread
-    // has one runtime, which lives for ever, and neither it nor its values leave the thread.
-    Ok(unsafe { Ctx::from_raw(context.as_raw()) })
-}
-
-/// Frees what only refers to itself, as the globals of a context do.
-pub(crate) fn collect_garbage() {
-    RUNTIME.with(|runtime| runtime.get().into_iter().for_each(|runtime| runtime.run_gc()));
+    // has one runtime and one context, which live for ever, and neither they nor their values leave the thread.
+    Ok(unsafe { Ctx::from_raw(raw) })
 }
 
 /// Runs a script, not in strict mode.

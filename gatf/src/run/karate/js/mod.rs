@@ -47,6 +47,7 @@ pub(super) struct Script {
     clock: Cell<Option<(Instant, Instant)>>,
     /// The last error that Rust has thrown into one, and what that stands for.
     thrown: RefCell<Option<(Js, Fault)>>,
+    has_filled_the_memory: Cell<bool>,
 }
 
 impl Script {
@@ -107,7 +108,7 @@ impl From<rquickjs::Error> for Fault {
         // With no memory left for an error, QuickJS throws null.
         let text = text.filter(|text| !thrown.is_null() && !text.ends_with("out of memory"));
         let Some(text) = text else {
-            realm.iter().for_each(|realm| realm.spoil());
+            session.iter().for_each(|session| session.script.has_filled_the_memory.set(true));
             let problem =
                 Problem::new(format!("the JavaScript needs more than {} MiB of memory", js::MEMORY_BYTES >> 20));
             return session.map_or_else(|| problem.clone().into(), |session| session.die(problem.clone()));
@@ -144,6 +145,9 @@ impl Session {
         self.enter(|realm| {
             let scope = self.scope();
             let compiled = realm.compile(source, code, &self.stage.config().site.shown_from)?;
+            if compiled.spoils {
+                realm.spoil()?;
+            }
             let value: Js = compiled.function.call((This(scope.proxy(realm, compiled.has_functions)?),))?;
             if compiled.has_functions && value.is_function() {
                 convert::mark_if_portable(&value, source)?;
@@ -175,10 +179,13 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+/// It is the last part of a session to be dropped.
+impl Drop for Script {
     fn drop(&mut self) {
-        if current().is_none() {
-            Realm::replace_if_spoiled();
+        let Some(realm) = Realm::running().filter(|_| current().is_none()) else { return };
+        if self.has_filled_the_memory.get() {
+            realm.ctx.run_gc();
         }
+        realm.mend();
     }
 }

@@ -127,6 +127,9 @@
   }
 
   hide(globalThis, "karate", karate);
+  /** The scope of the statements that are about to run. @type {object | undefined} */
+  let entering;
+  hide(globalThis, "__scope", () => entering);
   hide(globalThis, "read", karate.read);
   hide(globalThis, "console", { log, ...karate.logger });
   // An id past 2^53 is a BigInt, which `JSON.stringify` would refuse.
@@ -155,7 +158,23 @@
   /** @param {any} value @param {Steps} steps */
   const at = (value, steps) => steps.reduce((inner, step) => inner?.[step], value);
 
+  /** The members of all that is built in, as they were before any script. @type {Map<object, PropertyDescriptorMap>} */
+  const original = new Map();
+  const { defineProperties, getOwnPropertyDescriptors, hasOwn } = Object;
+  const { deleteProperty, ownKeys } = Reflect;
+
   return {
+    remember() {
+      if (original.size > 0) return;
+      const builtIn = Object.values(getOwnPropertyDescriptors(globalThis)).flatMap(({ value }) => [value, value?.prototype]);
+      for (const object of builtIn) if (Object(object) === object) original.set(object, getOwnPropertyDescriptors(object));
+    },
+    restore() {
+      for (const [object, members] of original) {
+        for (const name of ownKeys(object)) if (!hasOwn(members, name) && !String(name).endsWith("$java")) deleteProperty(object, name);
+        defineProperties(object, members);
+      }
+    },
     module,
     at,
     bigInt: BigInt,
@@ -189,8 +208,8 @@
     statements(source, declares) {
       if (!declares) return new Function(`with (this) return eval(${JSON.stringify(source)})`);
       return /** @this {object} */ function () {
-        hide(globalThis, "__scope", this);
-        return (0, eval)(`with (__scope) {${source}\n}`);
+        entering = this;
+        return (0, eval)(`with (__scope()) {${source}\n}`);
       };
     },
 

@@ -27,7 +27,7 @@ pub(super) struct Realm {
     pub(super) helpers: Object<'static>,
     /// For values, and for effects.
     compiled: RefCell<[FnvHashMap<String, Compiled>; 2]>,
-    /// A script may have changed what is built in, so the next scenario gets a new realm.
+    /// A script may have changed what is built in, which is put back for the next scenario.
     is_spoiled: Cell<bool>,
 }
 
@@ -36,6 +36,7 @@ pub(super) struct Compiled {
     /// Its `this` is the scope.
     pub(super) function: Function<'static>,
     pub(super) has_functions: bool,
+    pub(super) spoils: bool,
 }
 
 /// Whether code may change more than variables, as `Date.now = …` does.
@@ -86,14 +87,13 @@ impl Realm {
         Ok(Self { ctx, helpers, compiled: RefCell::default(), is_spoiled: Cell::new(false) })
     }
 
-    pub(super) fn spoil(&self) {
-        self.is_spoiled.set(true);
+    pub(super) fn spoil(&self) -> Res<()> {
+        if self.is_spoiled.replace(true) { Ok(()) } else { self.call("remember", ()) }
     }
 
-    pub(super) fn replace_if_spoiled() {
-        if Self::running().is_some_and(|realm| realm.is_spoiled.get()) {
-            REALM.set(None);
-            js::collect_garbage();
+    pub(super) fn mend(&self) {
+        if self.is_spoiled.take() {
+            let _ = self.call::<()>("restore", ());
         }
     }
 
@@ -110,7 +110,6 @@ impl Realm {
         if let Some(known) = self.compiled.borrow()[which].get(source) {
             return Ok(known.clone());
         }
-        self.is_spoiled.set(self.is_spoiled.get() || spoils(source));
         let file = if let Code::File(file) = code {
             Some(file.path.strip_prefix(shown_from).unwrap_or(&file.path).display().to_string())
         } else {
@@ -141,6 +140,7 @@ impl Realm {
         };
         let compiled = Compiled {
             function,
+            spoils: spoils(source),
             has_functions: source.contains("function") || source.contains("=>") || source.contains('{'),
         };
         let known = &mut self.compiled.borrow_mut()[which];
