@@ -18,6 +18,11 @@ export default [
     },
   },
   {
+    files: ["gatf/src/run/karate/**/*.js"],
+    languageOptions: { ecmaVersion: 2022, sourceType: "script" },
+    rules: { ...js.configs.recommended.rules, eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+  },
+  {
     files: ["tests/peers/*.js"],
     languageOptions: { globals: { process: "readonly", URL: "readonly", btoa: "readonly" } },
     rules: js.configs.recommended.rules,

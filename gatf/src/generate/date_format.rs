@@ -67,9 +67,14 @@ impl DateFormat {
     }
 
     /// The time that `text` gives in this format, in the local zone. What it leaves out is as on 1 January 1970.
-    pub(crate) fn read(&self, mut text: &str) -> Option<ZonedDateTime> {
+    pub(crate) fn read(&self, text: &str) -> Option<ZonedDateTime> {
+        Some(self.read_in(text, TimeZone::system())?.with_time_zone(TimeZone::system()))
+    }
+
+    /// `zone` is for a text that names none.
+    pub(crate) fn read_in(&self, mut text: &str, mut zone: TimeZone) -> Option<ZonedDateTime> {
         let (mut year, mut month, mut day, mut hour, mut minute, mut second, mut milli) = (1970, 1, 1, 0, 0, 0, 0);
-        let (mut afternoon, mut on_dial, mut zone) = (0, false, TimeZone::system());
+        let (mut afternoon, mut on_dial) = (0, false);
         for (index, part) in self.0.iter().enumerate() {
             let (letter, width) = match *part {
                 Part::Literal(character) => {
@@ -106,7 +111,7 @@ impl DateFormat {
         let hour = if on_dial { hour + 12 * afternoon } else { hour };
         let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(|n| i8::try_from(n).ok());
         let time = DateTime::new(year, month?, day?, hour?, minute?, second?, i32::from(milli) * 1_000_000).ok()?;
-        text.is_empty().then_some(time.to_zoned_datetime(zone).ok()?.with_time_zone(TimeZone::system()))
+        text.is_empty().then_some(time.to_zoned_datetime(zone).ok()?)
     }
 }
 

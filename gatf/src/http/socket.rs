@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio_websockets::{ClientBuilder, Message};
+use tokio_websockets::{ClientBuilder, Message, WebSocketStream};
 
 use super::client::{keep_cookies, on_the_wire, within};
 use super::connection::dial;
@@ -24,17 +25,87 @@ pub(crate) enum Say {
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Unpin> Stream for S {}
 
-/// The response has the status and headers of the handshake, and the messages for its body.
-pub(crate) async fn talk(request: &Request, turns: Vec<Say>, policy: &Policy<'_>) -> Result<Response, Failure> {
-    let (start, target, route) = (Instant::now(), request.target()?, policy.route);
+/// One that stays open between steps.
+pub(crate) struct Socket(WebSocketStream<Box<dyn Stream>>);
+
+pub(crate) enum Heard {
+    Text(String),
+    Bytes(Bytes),
+}
+
+impl Socket {
+    pub(crate) async fn open(request: &Request, policy: &Policy<'_>) -> Result<Self, Failure> {
+        let target = request.target()?;
+        let shaken =
+            within(policy.time_limit, shake_hands(connect(&target, policy).await?, request, &target, policy)).await;
+        let socket = shaken
+            .unwrap_or_else(|| Err(format!("{:?} passed without an answer", policy.time_limit)))
+            .and_then(|(socket, head)| socket.ok_or_else(|| format!("the server answered with {}", head.status())));
+        Ok(Self(socket.map_err(|cause| format!("the WebSocket to {} failed: {cause}", target.url()))?))
+    }
+
+    pub(crate) async fn say(&mut self, message: Heard) -> Result<(), String> {
+        let message = match message {
+            Heard::Text(text) => Message::text(text),
+            Heard::Bytes(bytes) => Message::binary(bytes),
+        };
+        self.0.send(message).await.map_err(failed)
+    }
+
+    /// Nothing once the server has closed it.
+    pub(crate) async fn hear(&mut self) -> Result<Option<Heard>, String> {
+        while let Some(message) = self.0.next().await.transpose().map_err(failed)? {
+            match message.as_text() {
+                Some(text) => return Ok(Some(Heard::Text(text.to_owned()))),
+                None if message.is_binary() => return Ok(Some(Heard::Bytes(message.into_payload().into()))),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn failed(error: tokio_websockets::Error) -> String {
+    with_causes(&error)
+}
+
+async fn connect(target: &Target, Policy { route, .. }: &Policy<'_>) -> Result<Box<dyn Stream>, Failure> {
     let open = async {
-        let stream = dial(&target, route, true).await?;
+        let stream = dial(target, route, true).await?;
         Ok(match target.secure {
             true => Box::new(super::tls::connect(stream, &target.host, &route.tls, false).await?) as Box<dyn Stream>,
             false => Box::new(stream),
         })
     };
-    let stream = super::client::connected(&target, route, open).await?;
+    super::client::connected(target, route, open).await
+}
+
+/// There is no socket if the server has answered with another status.
+async fn shake_hands(
+    stream: Box<dyn Stream>,
+    request: &Request,
+    target: &Target,
+    policy: &Policy<'_>,
+) -> Result<(Option<WebSocketStream<Box<dyn Stream>>>, http::Response<()>), String> {
+    let mut builder =
+        ClientBuilder::new().uri(&target.url().replacen("http", "ws", 1)).map_err(|error| error.to_string())?;
+    for (name, value) in on_the_wire(request, target, policy)?.headers() {
+        if !tokio_websockets::client::DISALLOWED_HEADERS.contains(name) {
+            builder = builder.add_header(name.clone(), value.clone()).map_err(failed)?;
+        }
+    }
+    match builder.connect_on(stream).await {
+        Err(tokio_websockets::Error::Upgrade(tokio_websockets::upgrade::Error::DidNotSwitchProtocols(status))) => {
+            Ok((None, http::Response::builder().status(status).body(()).map_err(|error| error.to_string())?))
+        }
+        connected => connected.map(|(socket, head)| (Some(socket), head)).map_err(failed),
+    }
+}
+
+/// The response has the status and headers of the handshake, and the messages for its body.
+pub(crate) async fn talk(request: &Request, turns: Vec<Say>, policy: &Policy<'_>) -> Result<Response, Failure> {
+    let (start, target) = (Instant::now(), request.target()?);
+    let stream = connect(&target, policy).await?;
     let mut messages = Messages::until(Stop::End);
     let head = match within(policy.time_limit, converse(stream, request, &target, turns, &mut messages, policy)).await {
         Some(head) => head,
@@ -55,20 +126,8 @@ async fn converse(
     messages: &mut Messages,
     policy: &Policy<'_>,
 ) -> Result<http::Response<()>, String> {
-    let failed = |error: tokio_websockets::Error| with_causes(&error);
-    let mut builder =
-        ClientBuilder::new().uri(&target.url().replacen("http", "ws", 1)).map_err(|error| error.to_string())?;
-    for (name, value) in on_the_wire(request, target, policy)?.headers() {
-        if !tokio_websockets::client::DISALLOWED_HEADERS.contains(name) {
-            builder = builder.add_header(name.clone(), value.clone()).map_err(failed)?;
-        }
-    }
-    let (mut socket, head) = match builder.connect_on(stream).await {
-        Err(tokio_websockets::Error::Upgrade(tokio_websockets::upgrade::Error::DidNotSwitchProtocols(status))) => {
-            return http::Response::builder().status(status).body(()).map_err(|error| error.to_string());
-        }
-        connected => connected.map_err(failed)?,
-    };
+    let (socket, head) = shake_hands(stream, request, target, policy).await?;
+    let Some(mut socket) = socket else { return Ok(head) };
     for turn in turns {
         match turn {
             Say::Send(text) => socket.send(Message::text(text)).await.map_err(failed)?,

@@ -16,6 +16,7 @@ impl<'v> Evaluator<'v> {
             Test::Any(tests) => any(tests, |test| self.test(test, dialect, current)),
             Test::All(tests) => Ok(!any(tests, |test| Ok(!self.test(test, dialect, current)?))?),
             Test::Not(test) => Ok(!self.test(test, dialect, current)?),
+            Test::Exists(query) if self.filters_always_exist && query.ends_in_a_filter() => Ok(true),
             Test::Exists(query) => Ok(!self.nodes(query, current)?.is_empty()),
             Test::Compare(left, operator, right) => {
                 let (left, right) = (self.operand(left, current)?, self.operand(right, current)?);

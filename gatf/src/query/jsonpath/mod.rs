@@ -33,6 +33,11 @@ impl JsonPath {
         Evaluator::new(root).value(&self.0, root)
     }
 
+    /// With the fault of Jayway's that Karate's files count on: a filter that is the condition of another always holds.
+    pub fn find_as_karate<'v>(&self, root: &'v Value<'v>) -> Result<Option<Cow<'v, Value<'v>>>, String> {
+        Evaluator { filters_always_exist: true, ..Evaluator::new(root) }.value(&self.0, root)
+    }
+
     /// The parts of `root` that it selects.
     pub fn parts<'v>(&self, root: &'v Value<'v>) -> Result<Vec<&'v Value<'v>>, String> {
         Evaluator::new(root).nodes(&self.0, root)

@@ -15,13 +15,15 @@ pub type Node<'v> = &'v Value<'v>;
 pub type Found<'v> = Option<Cow<'v, Value<'v>>>;
 
 pub struct Evaluator<'v> {
-    root: Node<'v>,
+    pub root: Node<'v>,
     pub steps_left: Cell<usize>,
+    /// A condition that is itself a filter holds even if that selects nothing, since the empty list exists.
+    pub filters_always_exist: bool,
 }
 
 impl<'v> Evaluator<'v> {
     pub fn new(root: Node<'v>) -> Self {
-        Evaluator { root, steps_left: Cell::new(MAX_STEPS) }
+        Evaluator { root, steps_left: Cell::new(MAX_STEPS), filters_always_exist: false }
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), String> {

@@ -12,6 +12,10 @@ pub struct Query {
 }
 
 impl Query {
+    pub fn ends_in_a_filter(&self) -> bool {
+        self.segments.last().is_some_and(|segment| matches!(segment.selectors[..], [Selector::Filter(..)]))
+    }
+
     /// Whether the segments can select at most one value. The form decides this, never the data.
     pub fn is_definite(&self) -> bool {
         self.segments.iter().all(|segment| {

@@ -99,7 +99,7 @@ pub(super) fn at_json_path(value: &Val, path: &str) -> Res<Option<Val>> {
     }
     let root = value.parsed()?;
     let is_list = !parsed.is_definite() && !parsed.has_function();
-    let found = parsed.find(&root)?.map(|found| found.into_owned().into());
+    let found = parsed.find_as_karate(&root)?.map(|found| found.into_owned().into());
     Ok(found.or_else(|| is_list.then(|| Val::owned(Value::Array(Vec::new())))))
 }
 

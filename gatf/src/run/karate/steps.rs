@@ -112,7 +112,7 @@ impl Session {
             Statement::Call { once, text, argument } => drop(self.call_step(text, argument, once, true)?),
             Statement::Configure(key, expression) => self.configure_step(key, self.evaluate(expression)?)?,
             Statement::Doc(expression) => drop(self.member("doc", &[self.evaluate(expression)?])?),
-            Statement::Listen(js) => self.set("listenResult", self.member("listen", &[self.js(js)?])?),
+            Statement::Listen(js) => self.set("listenResult", self.helper("listen", &[self.js(js)?])?),
             Statement::Driver(js) => drop(self.member("driver", &[self.js(js)?])?),
             Statement::Url(js) => {
                 let url = self.js(js)?;

@@ -23,6 +23,12 @@ const PORTABLE: &str = "__portable";
 impl Val {
     pub(in super::super) fn of(js: Js) -> Res<Self> {
         let Some(object) = js.as_object() else { return Ok(Self::owned(to_value(&js)?)) };
+        // Java's `new String(…)` gives such an object.
+        if !(js.is_array() || js.is_function() || is_plain_object(&js))
+            && object.is_instance_of(js.ctx().globals().get::<_, Js>("String")?)
+        {
+            return Ok(js::text(&js)?.into());
+        }
         let hidden = |name| {
             if js.is_proxy() || js.is_array() {
                 Ok(None)

@@ -4,6 +4,9 @@ use std::path::{Component, Path, PathBuf};
 use std::pin::pin;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use encoding_rs::Encoding;
+
 use super::super::evaluate::{at_json_path, at_xpath};
 use super::super::files;
 use super::super::matching::Rule;
@@ -126,9 +129,41 @@ impl Session {
             }
             "random" => Val::number(self.stage.random(fastrand::Rng::f64)),
             "uuid" => uuid(self.stage.random(|rng| rng.u128(..))).into(),
+            "equals" => Value::Bool(crate::value::equal(&*any(0).json()?, &*any(1).json()?)).into(),
+            "holds" => {
+                let Comparison { each, negated, fit, .. } = Comparison::parse(&format!("a {} b", text(1)?))?;
+                Value::Bool(self.compare("the value", Some(&any(0)), Rule { each, negated, fit }, &any(2))?.is_none())
+                    .into()
+            }
+            "toBase64" => BASE64_STANDARD.encode(any(0).bytes()?).into(),
+            "fromBase64" => {
+                let digits = text(0)?.replace(['\r', '\n', '='], "").replace('-', "+").replace('_', "/");
+                Val::Bytes(
+                    BASE64_STANDARD_NO_PAD.decode(digits).map_err(|error| format!("it is not Base64: {error}"))?.into(),
+                )
+            }
+            "encode" => Val::Bytes(charset(&any(1))?.encode(&text(0)?).0.into_owned().into()),
+            "decode" => charset(&any(1))?.decode(&any(0).bytes()?).0.into_owned().into(),
+            "dateFormat" | "dateParse" | "dateShift" => super::java::date(name, arguments)?,
+            "outside" => self.outside(&text(0)?, &any(1), &any(2))?,
+            "state" => {
+                let empty =
+                    || Value::object(["sources", "signals"].map(|list| (list, Value::Array(Vec::new())))).into();
+                self.script.state.get_or_init(empty).clone()
+            }
+            "lacks" => return Err(self.lacks(&text(0)?)),
             "rust" => self.call_rust(&text(0)?, &arguments[1..])?,
             _ => return self.fact(name, &any(0)),
         })
+    }
+
+    /// It is fatal, or an embedded expression would be sent as text.
+    pub(super) fn lacks(&self, what: &str) -> Fault {
+        let problem = Problem::new(format!("gatf has no JVM, and nothing that stands for {what}"));
+        self.die(
+            problem
+                .help("write a `#[gatf::function]` in Rust, which features call by its name, or a JavaScript function"),
+        )
     }
 
     /// Nothing if the variable or the path is missing.
@@ -200,6 +235,12 @@ impl Session {
 /// `karate.set` takes any name, which `karate.get` then finds.
 fn variable_or_key(name: &str) -> Result<&str, String> {
     if name == "karate" { variable(name) } else { Ok(name) }
+}
+
+fn charset(name: &Val) -> Res<&'static Encoding> {
+    let name = name.as_str().unwrap_or("UTF-8");
+    let known = Encoding::for_label(name.as_bytes()).filter(|encoding| encoding.output_encoding() == *encoding);
+    known.ok_or_else(|| Problem::unsupported(&format!("the charset `{name}`")).into())
 }
 
 fn rooted(path: String) -> String {

@@ -5,11 +5,13 @@
 
 pub(super) mod convert;
 mod facts;
+mod java;
 mod members;
+mod outside;
 mod realm;
 mod variables;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -48,6 +50,9 @@ pub(super) struct Script {
     /// The last error that Rust has thrown into one, and what that stands for.
     thrown: RefCell<Option<(Js, Fault)>>,
     has_filled_the_memory: Cell<bool>,
+    opened: outside::Opened,
+    /// What `outside.js` keeps for a session.
+    state: OnceCell<Val>,
 }
 
 impl Script {
@@ -115,6 +120,9 @@ impl From<rquickjs::Error> for Fault {
         };
         let undefined = text.strip_prefix("ReferenceError: ").and_then(|rest| rest.strip_suffix(" is not defined"));
         let problem = match (undefined, &session) {
+            (Some(name @ ("com" | "org" | "io" | "net")), Some(session)) => {
+                return session.lacks(&format!("the Java classes below `{name}`"));
+            }
             (Some(name), Some(session)) => session.undefined(name),
             _ => Problem::new(text.strip_prefix("Error: ").unwrap_or(&text)),
         };
@@ -150,7 +158,7 @@ impl Session {
             }
             let value: Js = compiled.function.call((This(scope.proxy(realm, compiled.has_functions)?),))?;
             if compiled.has_functions && value.is_function() {
-                convert::mark_if_portable(&value, source)?;
+                convert::mark_if_portable(&value, &java::with_java_methods(source))?;
             }
             Ok(value)
         })

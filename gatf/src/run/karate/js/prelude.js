@@ -1,7 +1,7 @@
 // Makes the globals of a realm, and returns the functions that Rust calls.
 /** @type {Prelude} */
 ((native, load, variables) => {
-  /** @param {object} object @param {string} name @param {unknown} value */
+  /** @type {Host["hide"]} */
   const hide = (object, name, value) => Object.defineProperty(object, name, { value, writable: true, configurable: true });
 
   /** Makes a member when it is first read. @param {object} object @param {string} name @param {() => unknown} make */
@@ -10,7 +10,7 @@
       configurable: true,
       get: () => Reflect.get(hide(object, name, make()), name),
       // A script that has its own use for the name is making a variable.
-      set: (value) => (object === globalThis ? native("set", name, value) : hide(object, name, value)),
+      set: (value) => void (object === globalThis ? native("set", name, value) : hide(object, name, value)),
     });
 
   /** @param {any} value @returns {value is any[]} */
@@ -121,9 +121,7 @@
     Object.defineProperty(karate, name, { get: () => withHeaders(native(name)) });
   }
   for (const name of ["toBean", "toJavaFile", "readAsStream", "channel", "compareImage", "target"]) {
-    karate[name] = () => {
-      throw new Error(`\`karate.${name}\` needs a JVM; a \`#[gatf::function]\` can take its place`);
-    };
+    karate[name] = () => native("lacks", `\`karate.${name}\``);
   }
 
   hide(globalThis, "karate", karate);
@@ -137,12 +135,19 @@
     return Reflect.get(JSON, "rawJSON")?.(String(this)) ?? String(this);
   });
 
-  /** @type {Host} */
-  const host = { native, karate, hide, lazily, withHeaders };
   /** @type {Record<string, any>} */
   const modules = {};
-  /** @param {string} name */
-  const module = (name) => (modules[name] ??= load(name)(host));
+  /** @type {Host["module"]} */
+  const module = (name) => (modules[name] ??= load(name)({ native, karate, module, hide, lazily, withHeaders }));
+
+  for (const name of "exec fork http signal webSocket webSocketBinary waitForHttp waitForPort".split(" ")) {
+    lazily(karate, name, () => module("outside")[name]);
+  }
+  for (const name of ["expect", "faker"]) lazily(karate, name, () => module(name)[name]);
+  lazily(globalThis, "Java", () => module("java").Java);
+  for (const name of ["java", "javax", "Packages"]) {
+    lazily(globalThis, name, () => module("java").inPackage(name === "Packages" ? "" : `${name}.`));
+  }
 
   /** @type {ProxyHandler<{ home: number }>} */
   const scope = {
@@ -155,8 +160,9 @@
   /** @param {object} headers @param {string | symbol} name */
   const spelling = (headers, name) => Object.keys(headers).find((own) => own.toLowerCase() === String(name).toLowerCase()) ?? name;
 
-  /** @param {any} value @param {Steps} steps */
-  const at = (value, steps) => steps.reduce((inner, step) => inner?.[step], value);
+  /** What every list or map has, such as `keys`, is no member of this one. @param {any} value @param {Steps} steps */
+  const at = (value, steps) =>
+    steps.reduce((inner, step) => (typeof inner?.[step] === "function" && !Object.hasOwn(inner, step) ? undefined : inner?.[step]), value);
 
   /** The members of all that is built in, as they were before any script. @type {Map<object, PropertyDescriptorMap>} */
   const original = new Map();
@@ -176,6 +182,8 @@
       }
     },
     module,
+    /** @param {number} limit */
+    listen: (limit) => module("outside").listen(limit),
     at,
     bigInt: BigInt,
     /** @param {number} home */

@@ -16,7 +16,14 @@ use crate::karate::expression::name_at;
 
 const MOST_COMPILED: usize = 4096;
 /// The parts of the prelude that are compiled when a script first needs them.
-const MODULES: &[(&str, &str)] = &[];
+const MODULES: &[(&str, &str)] = &[
+    ("expect", include_str!("expect.js")),
+    ("faker", include_str!("faker.js")),
+    ("java", include_str!("java.js")),
+    ("methods", include_str!("methods.js")),
+    ("outside", include_str!("outside.js")),
+    ("time", include_str!("time.js")),
+];
 
 thread_local! {
     static REALM: RefCell<Option<Rc<Realm>>> = const { RefCell::new(None) };
@@ -110,6 +117,10 @@ impl Realm {
         if let Some(known) = self.compiled.borrow()[which].get(source) {
             return Ok(known.clone());
         }
+        let (written, source) = (source, &*super::java::with_java_methods(source));
+        if source.contains("$java(") {
+            self.call::<Js>("module", ("methods",))?;
+        }
         let file = if let Code::File(file) = code {
             Some(file.path.strip_prefix(shown_from).unwrap_or(&file.path).display().to_string())
         } else {
@@ -147,7 +158,7 @@ impl Realm {
         if known.len() == MOST_COMPILED {
             known.clear();
         }
-        known.insert(source.to_owned(), compiled.clone());
+        known.insert(written.to_owned(), compiled.clone());
         Ok(compiled)
     }
 
