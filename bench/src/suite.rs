@@ -39,6 +39,9 @@ pub enum Format {
     Xml,
     Csv,
     Yaml,
+    Karate,
+    /// With a configuration file, and with its checks in JavaScript.
+    Scripted,
     /// One case of JSON, which runs once for each row of a CSV file.
     Rows,
     /// The same, with the rows in SQLite.
@@ -58,6 +61,7 @@ pub fn write(folder: &Path, format: Format, base: &str, cases: &[Case], per_file
             Format::Xml => ("xml", as_xml(chunk)),
             Format::Csv => ("csv", as_csv(chunk)),
             Format::Yaml => ("yaml", as_yaml(chunk)),
+            Format::Karate | Format::Scripted => ("feature", as_feature(chunk, format == Format::Scripted)),
             Format::Hurl => ("hurl", as_hurl(base, chunk)),
             Format::Rows | Format::Database => {
                 config.push_str(&write_rows(folder, cases, format)?);
@@ -65,6 +69,10 @@ pub fn write(folder: &Path, format: Format, base: &str, cases: &[Case], per_file
             }
         };
         fs::write(folder.join(format!("items_{number}.{ending}")), text)?;
+    }
+    if format == Format::Scripted {
+        let script = "function fn() {\n  return { shop: baseUrl, same: (a, b) => a === b };\n}\n";
+        fs::write(folder.join("karate-config.js"), script)?;
     }
     Ok(fs::write(folder.join("gatf.toml"), config)?)
 }
@@ -137,6 +145,23 @@ fn as_yaml(cases: &[Case]) -> String {
                 "      - type: string_match\n        path: response.body.json.{path}\n        expected: {}\n",
                 check.expected
             );
+        }
+    }
+    text
+}
+
+fn as_feature(cases: &[Case], is_scripted: bool) -> String {
+    let mut text = String::from("Feature: Items\n");
+    for (number, case) in cases.iter().enumerate() {
+        let url = if is_scripted { "shop + " } else { "" };
+        let _ =
+            write!(text, "\nScenario: Item {number}\n  * url {url}'{}'\n  * method get\n  * status 200\n", case.url);
+        for Check { query, expected } in &case.checks {
+            let _ = match query {
+                Query::Json(path) if is_scripted => writeln!(text, "  * assert same(response.{path}, {expected})"),
+                Query::Json(path) => writeln!(text, "  * match response.{path} == {expected}"),
+                _ => continue,
+            };
         }
     }
     text

@@ -40,6 +40,13 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "xml", about: "such cases in XML files", format: Format::Xml, ..JSON },
     Benchmark { name: "csv", about: "such cases in CSV files", format: Format::Csv, ..JSON },
     Benchmark { name: "yaml", about: "such tests in YAML suites", format: Format::Yaml, ..JSON },
+    Benchmark { name: "karate", about: "such scenarios in features", format: Format::Karate, ..JSON },
+    Benchmark {
+        name: "karate-js",
+        about: "such scenarios, with JavaScript in each step",
+        format: Format::Scripted,
+        ..JSON
+    },
     Benchmark { name: "one", about: "such case", count: 1, ..JSON },
     Benchmark { name: "many", about: "such cases", count: 20_000, ..JSON },
     Benchmark { name: "one-file", about: "such cases in one file", per_file: usize::MAX, ..JSON },

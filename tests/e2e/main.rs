@@ -10,6 +10,7 @@ mod flows;
 mod hooks;
 mod http;
 mod ide;
+mod karate;
 mod keeper;
 mod network;
 mod newsletter;

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 
 use gatf_harness::args::{self, Flag, Ignored};
@@ -22,6 +23,8 @@ pub(crate) struct Arguments {
 pub(crate) struct Choices {
     pub(crate) config: Option<PathBuf>,
     pub(crate) paths: Vec<PathBuf>,
+    /// Of features among the paths, as in `orders.feature:12`.
+    pub(crate) lines: Vec<(PathBuf, usize)>,
     pub(crate) environment: Option<String>,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) variables: Vec<(String, String)>,
@@ -195,7 +198,7 @@ impl Arguments {
             match pair(&word) {
                 _ if filters => self.options.filters.push(word),
                 Ok(variable) if !Path::new(&word).exists() => self.choices.variables.push(variable),
-                _ => self.choices.paths.push(word.into()),
+                _ => self.choices.add_path(&word),
             }
         }
         if self.options.tags.is_empty() {
@@ -226,6 +229,22 @@ impl Choices {
         self.properties.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    fn add_path(&mut self, word: &str) {
+        let (path, lines) = word.split_at(word.rfind(".feature:").map_or(word.len(), |at| at + ".feature".len()));
+        match lines
+            .split(':')
+            .skip(1)
+            .map(|line| Ok((path.into(), line.parse()?)))
+            .collect::<Result<Vec<_>, ParseIntError>>()
+        {
+            Ok(lines) => {
+                self.lines.extend(lines);
+                self.paths.push(path.into());
+            }
+            Err(_) => self.paths.push(word.into()),
+        }
+    }
+
     /// Makes the paths absolute, from the first of `folders` that has each, and takes a config file out of them.
     pub(crate) fn locate_paths(&mut self, folders: &[&Path]) -> Result<(), String> {
         let locate = |path: &PathBuf| {
@@ -240,6 +259,9 @@ impl Choices {
         self.config = self.config.as_ref().map(locate).transpose()?;
         self.yaml.env_file = self.yaml.env_file.as_ref().map(locate).transpose()?;
         self.paths = self.paths.iter().map(locate).collect::<Result<_, _>>()?;
+        for (path, _) in &mut self.lines {
+            *path = locate(path)?;
+        }
         if self.config.is_none() {
             self.config = self.paths.iter().position(|path| is_config_file(path)).map(|index| self.paths.remove(index));
         }

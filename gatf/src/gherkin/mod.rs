@@ -124,6 +124,18 @@ impl Feature {
         places
     }
 
+    /// The row that is on a line, or else all of the scenario that the line is in.
+    pub(crate) fn places_at(&self, line: usize) -> Vec<Place> {
+        let scenario =
+            self.scenarios.iter().rposition(|scenario| self.source.line(scenario.heading.span.start) <= line);
+        let all = scenario.map(|scenario| self.places(scenario)).unwrap_or_default();
+        all.iter().find(|place| self.line_of(**place) == line).map(|row| vec![*row]).unwrap_or(all)
+    }
+
+    pub(crate) fn line_of(&self, place: Place) -> usize {
+        self.source.line(self.span_of(place).start)
+    }
+
     pub(crate) fn examples(&self, place: Place) -> Option<&Examples> {
         Some(&self.scenarios[place.scenario].examples[place.examples?])
     }

@@ -1,6 +1,8 @@
 //! JavaScript, on QuickJS. Nothing of it is set up before a script has to run.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::ManuallyDrop;
 
 use rquickjs::context::EvalOptions;
@@ -13,6 +15,17 @@ const STACK_BYTES: usize = gatf_harness::STACK_BYTES / 2;
 const NO_FILE: &str = "<step>";
 
 pub(crate) type Js = rquickjs::Value<'static>;
+
+thread_local! {
+    /// Why each promise was rejected that no script has handled.
+    static REJECTED: RefCell<BTreeMap<u64, String>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+/// Runs what promises have left to do. It is an error if one was rejected unseen.
+pub(crate) fn settle(ctx: &Ctx<'static>) -> Result<(), String> {
+    let (drained, rejected) = (ctx.drain_jobs(), REJECTED.take());
+    rejected.into_values().next().map_or(drained.map_err(|error| error.to_string()), Err)
+}
 
 /// A runtime for this thread. `must_stop` is asked now and then while a script runs.
 ///
@@ -28,6 +41,16 @@ pub(crate) fn context(must_stop: fn() -> bool) -> rquickjs::Result<Ctx<'static>>
         runtime.set_memory_limit(MEMORY_BYTES);
         runtime.set_max_stack_size(STACK_BYTES);
         runtime.set_interrupt_handler(Some(Box::new(must_stop)));
+        runtime.set_host_promise_rejection_tracker(Some(Box::new(|_, promise, reason, is_handled| {
+            let mut hasher = DefaultHasher::new();
+            promise.hash(&mut hasher);
+            let why = (!is_handled)
+                .then(|| reason.get::<Coerced<String>>().map_or_else(|error| error.to_string(), |why| why.0));
+            REJECTED.with_borrow_mut(|all| match why {
+                Some(why) => all.insert(hasher.finish(), why),
+                None => all.remove(&hasher.finish()),
+            });
+        })));
         Context::full(&runtime).map(|new| context.get_or_init(|| ManuallyDrop::new(new)).as_raw())
     })?;
     // SAFETY: The lifetime stands for a lock on the runtime, and keeps the values of two runtimes apart. This thread

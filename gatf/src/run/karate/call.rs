@@ -113,9 +113,9 @@ fn selected(feature: &Feature, selector: &str) -> Res<Vec<Place>> {
     let is_selected = |&place: &Place| match selector.split_at_checked(1) {
         Some(("@", tags)) => tags.split(",@").any(|tag| has(place, tag)),
         Some((_, lines)) => {
-            let own = [&feature.scenarios[place.scenario].heading.span, feature.span_of(place)]
-                .map(|span| feature.source.line(span.start));
-            lines.split(':').any(|line| line.parse().is_ok_and(|line| own.contains(&line)))
+            let mut named =
+                lines.split(':').filter_map(|line| line.parse().ok()).flat_map(|line| feature.places_at(line));
+            named.any(|own| feature.line_of(own) == feature.line_of(place))
         }
         None => !is_setup(feature, &feature.scenarios[place.scenario]),
     };

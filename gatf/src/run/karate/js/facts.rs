@@ -62,7 +62,7 @@ impl Session {
                 Value::object([
                     ("name", Value::string(self.scenario_name()?)),
                     ("description", Value::string(&heading.description)),
-                    ("line", Value::number(feature.source.line(feature.span_of(place).start))),
+                    ("line", Value::number(feature.line_of(place))),
                     ("sectionIndex", Value::number(place.scenario)),
                     (
                         "exampleIndex",

@@ -139,7 +139,7 @@ impl Session {
             let now = Instant::now();
             self.script.clock.set(Some((now, now + TIME_LIMIT)));
         }
-        let result = work(&realm).and_then(|value| if is_outermost { realm.settle(value) } else { Ok(value) });
+        let result = if is_outermost { realm.settle(work(&realm)) } else { work(&realm) };
         let harvested = self.harvest(&realm, is_outermost);
         if is_outermost {
             self.script.clock.set(None);

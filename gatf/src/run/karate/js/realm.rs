@@ -162,11 +162,10 @@ impl Realm {
         Ok(compiled)
     }
 
-    /// Runs what promises have left to do. A step whose promise is rejected has failed.
-    pub(super) fn settle(&self, value: Js) -> Res<Js> {
-        if let Err(error) = self.ctx.drain_jobs() {
-            return Err(format!("a promise has failed: {error}").into());
-        }
+    /// The value of a promise stands for it.
+    pub(super) fn settle(&self, result: Res<Js>) -> Res<Js> {
+        let (settled, value) = (js::settle(&self.ctx), result?);
+        settled.map_err(|why| format!("a promise was rejected: {why}"))?;
         Ok(value.as_promise().and_then(|promise| promise.result()).unwrap_or(Ok(value.clone()))?)
     }
 }

@@ -1,0 +1,34 @@
+Feature: Calls
+
+Background:
+  * def cart = { lines: [], owner: 'Ann' }
+
+Scenario: An isolated call changes only what lies deeper
+  * def result = call read('called/add.feature') { sku: 'lamp' }
+  * match cart == { lines: ['lamp'], owner: 'Ann' }
+  * match result == { sku: 'lamp', index: -1, cart: { lines: ['lamp'], owner: 'Bo' } }
+
+Scenario: A shared call changes all
+  * call read('called/add.feature') [{ sku: 'lamp' }, { sku: 'desk' }]
+  * match cart == { lines: ['lamp', 'desk'], owner: 'Bo' }
+  * match index == 1
+
+Scenario: By tag and by line
+  * match karate.call('@rows', { step: 10 }).sum == 12
+  * match karate.call('called/add.feature:4', { sku: 'a' }).sku == 'a'
+
+@ignore @rows
+Scenario Outline: Only called
+  * def sum = step + n
+
+  Examples:
+    | n! |
+    | 1  |
+    | 2  |
+
+Scenario Outline: Row ${__num} from a generator
+  * match <square> == __num * __num
+  * match karate.scenario.name == 'Row ' + __num + ' from a generator'
+
+  Examples:
+    | i => i < 3 ? { square: i * i } : null |

@@ -1,0 +1,3 @@
+sku: '#(sku)'
+count: 2
+code: '007'
