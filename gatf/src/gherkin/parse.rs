@@ -177,7 +177,11 @@ impl<'t> Parser<'t> {
         let problem = Problem::new("this line is a description, and does not run")
             .help("a step starts with `Given`, `When`, `Then`, `And`, `But` or `*`, and a space");
         let problem = self.feature.blame(problem, &line);
-        if self.steps().is_empty() { Err(problem) } else { Ok(self.feature.warnings.push(problem.warning())) }
+        if self.steps().is_empty() {
+            return Err(problem);
+        }
+        self.feature.warnings.push(problem.warning());
+        Ok(())
     }
 
     fn steps(&mut self) -> &mut Vec<Step> {
@@ -202,7 +206,8 @@ impl<'t> Parser<'t> {
         if !after.is_empty() && !after.starts_with('#') {
             return Err(Problem::new("a row of a table ends with `|`"));
         }
-        Ok(self.table().into_iter().for_each(|table| table.push(span.clone())))
+        self.table().into_iter().for_each(|table| table.push(span.clone()));
+        Ok(())
     }
 
     /// Karate lets text share a line with either fence.
@@ -219,7 +224,10 @@ impl<'t> Parser<'t> {
         }
         let doc = start..span.end - fence.len();
         match self.steps().last_mut() {
-            Some(step) if step.doc.is_none() => Ok(step.doc = Some(doc)),
+            Some(step) if step.doc.is_none() => {
+                step.doc = Some(doc);
+                Ok(())
+            }
             Some(_) => Err(Problem::new("a step takes one doc string")),
             None => self.describe(self.text[doc].trim(), opening, false),
         }

@@ -34,9 +34,11 @@ pub struct Step<'a> {
     pub line: usize,
 }
 
+type Made = Result<Box<dyn Any>, String>;
+
 pub struct World {
     pub name: &'static str,
-    pub create: fn() -> Pending<'static, Result<Box<dyn Any>, String>>,
+    pub create: fn() -> Pending<'static, Made>,
     /// An error names several that match.
     pub find: fn(&Step<'_>) -> Result<Option<Definition>, String>,
     pub describe: fn(&dyn Any) -> String,

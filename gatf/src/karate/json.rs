@@ -36,7 +36,7 @@ impl<'t> Parser<'t> {
         match self.next().filter(|_| depth < DEEPEST)? {
             b'[' => {
                 let mut items = Vec::new();
-                self.list(b']', &mut |parser| Some(items.push(parser.value(depth + 1)?)))?;
+                self.list(b']', &mut |parser| parser.value(depth + 1).map(|item| items.push(item)))?;
                 Some(Value::Array(items))
             }
             b'{' => {
@@ -47,7 +47,7 @@ impl<'t> Parser<'t> {
                     } else {
                         parser.bare(b":")?.to_owned()
                     };
-                    Some(members.push((key.into(), parser.eat(b':').then(|| parser.value(depth + 1))??)))
+                    parser.eat(b':').then(|| parser.value(depth + 1))?.map(|value| members.push((key.into(), value)))
                 })?;
                 Some(Value::Object(members))
             }

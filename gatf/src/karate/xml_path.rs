@@ -91,8 +91,8 @@ impl Element {
             return Err(cannot());
         }
         let mut element = self.find_or_make(parent)?.element;
-        if name.starts_with('@') {
-            return Ok(Hit { element, attribute: Some(name[1..].to_owned()), text: None });
+        if let Some(attribute) = name.strip_prefix('@') {
+            return Ok(Hit { element, attribute: Some(attribute.to_owned()), text: None });
         }
         let parent = self.at_mut(&element).ok_or("the node has gone")?;
         let is_named = |own: &&Element| own.name == name || own.name.rsplit(':').next() == Some(name);

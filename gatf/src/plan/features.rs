@@ -43,7 +43,7 @@ pub(super) fn tests(
             if place.row.is_some() {
                 label = super::row_label(&label, rows - 1);
             }
-            let scenario = Some(ScenarioRun { file: file.name.clone(), stamp: file.stamp, place });
+            let scenario = Some(Box::new(ScenarioRun { file: file.name.clone(), stamp: file.stamp, place }));
             let (ignored, locks) = (why_ignored(feature, place, config), locks(file, feature, place));
             tests.push(Test {
                 ignored,

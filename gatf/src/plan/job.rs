@@ -27,7 +27,7 @@ pub(crate) struct Work {
     /// The script that this is, in place of any cases.
     pub(crate) script: Option<ScriptRun>,
     /// The scenario that this is, likewise.
-    pub(crate) scenario: Option<ScenarioRun>,
+    pub(crate) scenario: Option<Box<ScenarioRun>>,
     pub(crate) unit: Arc<Unit>,
     /// The one row that this test is, and how many there are.
     pub(crate) row: Option<(usize, usize)>,

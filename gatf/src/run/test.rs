@@ -36,9 +36,11 @@ const TO_CLOSE: Duration = Duration::from_secs(2);
 /// How long a server has to log a request that it has already answered.
 const LATE_OUTPUT: Duration = Duration::from_millis(20);
 
+type Worker = (Rc<Client>, Rc<Driver>);
+
 thread_local! {
     /// A worker's runtime and connections, for the tests that run none of the user's Rust.
-    static WORKER: OnceCell<Result<(Rc<Client>, Rc<Driver>), Problem>> = const { OnceCell::new() };
+    static WORKER: OnceCell<Result<Worker, Problem>> = const { OnceCell::new() };
 }
 
 struct Run<'a> {

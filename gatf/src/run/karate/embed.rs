@@ -110,12 +110,12 @@ impl Session {
         let is_leaf = element.elements().next().is_none();
         for mut child in std::mem::take(&mut element.children) {
             let is_data = matches!(child, Child::Data(_));
+            if let Child::Element(inner) = &mut child
+                && !self.embed_xml(inner, embedding)?
+            {
+                continue;
+            }
             match &mut child {
-                Child::Element(inner) => {
-                    if !self.embed_xml(inner, embedding)? {
-                        continue;
-                    }
-                }
                 Child::Text(text) | Child::Data(text) if text.contains("#(") => {
                     match self.embed_text(text.trim(), embedding)? {
                         None if is_leaf => return Ok(false),
