@@ -39,6 +39,7 @@
 
 #![warn(missing_docs)]
 
+mod befta;
 mod browser;
 mod cache;
 #[allow(missing_docs)]

@@ -1,9 +1,11 @@
 //! gatf as its users run it: the program, `cargo test` and nextest, against real servers on loopback.
 
 mod auth;
+mod befta;
 mod browsers;
 mod cargo_test;
 mod checks;
+mod cucumber;
 mod data;
 mod fixtures;
 mod flows;

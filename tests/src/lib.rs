@@ -2,6 +2,7 @@
 
 mod databases;
 mod editor;
+mod idam;
 mod project;
 mod server;
 

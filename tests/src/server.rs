@@ -1,7 +1,8 @@
 //! A server on loopback that remembers every request, and answers as the request tells it to.
 //!
-//! `/echo…` answers with the request as JSON, and `/site/…` with a page of `tests/browser/`. Any other path is steered by its query: `status`, `body`, `type`,
-//! `header` (as `Name:value`, repeatable), `sleep` (ms), `gzip`, and `fail` (answer 500 to the first N such requests).
+//! `/echo…` answers with the request as JSON, `/site/…` with a page of `tests/browser/`, and `/idam/…` as IDAM does. Any
+//! other path is steered by its query: `status`, `body`, `type`, `header` (as `Name:value`, repeatable), `sleep` (ms),
+//! `gzip`, and `fail` (answer 500 to the first N such requests).
 
 use std::io::Write;
 use std::net::TcpListener;
@@ -161,6 +162,13 @@ async fn answer(
     if let Some(page) = head.uri.path().strip_prefix("/site/") {
         let page = std::fs::read(crate::workspace().join("tests/browser").join(page)).unwrap();
         return response.header("content-type", "text/html; charset=utf-8").body(page.into()).unwrap();
+    }
+    if let Some(route) = head.uri.path().strip_prefix("/idam/") {
+        let reply = crate::idam::answer(route, &seen);
+        return response
+            .status(if reply.is_some() { 200 } else { 401 })
+            .body(reply.unwrap_or_default().into())
+            .unwrap();
     }
     if option("type") != Some("") {
         response = response.header("content-type", option("type").unwrap_or("application/json"));

@@ -65,8 +65,9 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
         errors.extend(unmet.filter(|problem| said.insert(problem.message.clone())));
     }
 
-    let mut text = String::new();
-    for problem in survey.warnings.iter().chain(&errors) {
+    let (late_warnings, errors): (Vec<_>, Vec<_>) = errors.into_iter().partition(Problem::is_warning);
+    let (warnings, mut text) = ([survey.warnings, late_warnings].concat(), String::new());
+    for problem in warnings.iter().chain(&errors) {
         let _ = writeln!(text, "{}\n", suite.config.render(std::slice::from_ref(problem)));
     }
     for (name, reason) in &survey.discovery.data {
@@ -85,7 +86,7 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
         count(tests.count(), "test"),
         count(files.len(), "file"),
         count(errors.len(), "error"),
-        count(survey.warnings.len(), "warning"),
+        count(warnings.len(), "warning"),
     ];
     let _ = writeln!(text, "{} in {}: {}, {}", counts[0], counts[1], counts[2], counts[3]);
     print_styled(&text, &options);

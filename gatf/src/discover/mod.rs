@@ -238,6 +238,8 @@ fn walk(config: &Config, found: &mut Discovery) -> Vec<(usize, String)> {
         };
         let name = name_of(path);
         let format = EXTENSIONS.iter().position(|known| *known == extension(&name));
+        // BEFTA's data is found by the scenarios that use it, and a suite has too much of it to list.
+        let format = format.filter(|_| !name.ends_with(".td.json"));
         match (format, reserved(&name, config), error) {
             (Some(_), Some(reason), _) => found.data.push((name, reason)),
             (Some(format), None, _) => names.push((format, name)),
@@ -261,10 +263,8 @@ fn reserved(name: &str, config: &Config) -> Option<&'static str> {
         Some("it is a config file")
     } else if bare == SCRIPT_CASES {
         Some("its cases are for scripts to call")
-    } else if crate::report::FILES.contains(&bare) {
-        Some("it is a report")
     } else {
-        bare.ends_with(".td.json").then_some("it is BEFTA test data")
+        crate::report::FILES.contains(&bare).then_some("it is a report")
     }
 }
 

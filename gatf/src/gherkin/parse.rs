@@ -113,14 +113,16 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    /// Within brackets, a tag may hold spaces.
+    /// Within brackets, a tag may hold spaces, and within quotes there, lone brackets.
     fn tags(&mut self, line: &str, span: &Span) -> Result<(), Problem> {
         self.tags.1 = span.clone();
         let mut rest = line;
         while let Some(tag) = rest.strip_prefix('@') {
-            let mut depth = 0;
+            let (mut depth, mut is_quoted, mut is_escaped) = (0, false, false);
             let is_end = |letter: char| {
-                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                is_quoted ^= letter == '"' && depth > 0 && !is_escaped;
+                is_escaped = letter == '\\' && !is_escaped;
+                depth += if is_quoted { 0 } else { i32::from(letter == '(') - i32::from(letter == ')') };
                 depth <= 0 && (letter.is_whitespace() || letter == '@')
             };
             let (tag, after) = tag.split_at(tag.find(is_end).unwrap_or(tag.len()));

@@ -28,10 +28,14 @@ pub(super) fn convert<T: DeserializeOwned>(name: &str, text: Option<&str>) -> Re
 }
 
 impl Registration {
+    pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &'static str> {
+        self.parameters.iter().map(|parameter| parameter.name)
+    }
+
     /// Checks the arguments of a call. Those that are not known until a template is expanded are `None`.
     pub(crate) fn check_arguments(&self, given: &[Option<&str>]) -> Result<(), Problem> {
         let refuse = |cause: String| {
-            let names: Vec<_> = self.parameters.iter().map(|parameter| parameter.name).collect();
+            let names: Vec<_> = self.parameter_names().collect();
             self.problem(&format!("cannot be called like this: {cause}")).help(format!(
                 "write `{}({})`",
                 self.name,

@@ -6,8 +6,8 @@ use gatf_harness::{Label, Lock, Test};
 use super::{Job, ScenarioRun, Work};
 use crate::config::Config;
 use crate::gherkin::{Dialect, Feature, Place, Scenario};
-use crate::karate;
 use crate::model::TestFile;
+use crate::{befta, karate, run};
 
 /// `lane` is for a file that writes, whose tests go one at a time.
 pub(super) fn tests(
@@ -28,7 +28,9 @@ pub(super) fn tests(
     let mut paths = Vec::from_iter(scenarios.iter().map(|(_, scenario)| path(scenario)));
     make_unique(&mut paths);
 
-    let (lane, mut tests) = (karate::writes(feature).then_some(lane), Vec::new());
+    // The methods of BEFTA's calls are in files that listing does not read.
+    let writes = karate::writes(feature) || befta::is_partly_in(feature);
+    let (lane, mut tests) = (writes.then_some(lane), Vec::new());
     for ((index, _), path) in scenarios.into_iter().zip(paths) {
         let mut rows = 0;
         for place in feature.places(index) {
@@ -74,8 +76,10 @@ fn why_ignored(feature: &Feature, place: Place, config: &Config) -> Option<Strin
         Some(format!("it is tagged @{tag}"))
     } else if place.examples.is_some() && place.row.is_none() && feature.dynamic_rows(place).is_none() {
         Some("its examples have no rows".into())
-    } else if feature.steps_of(&feature.scenarios[place.scenario]).next().is_none() && !karate::is_written_in(feature) {
+    } else if feature.scenarios[place.scenario].steps.is_empty() && !karate::is_written_in(feature) {
         Some("it has no steps".into())
+    } else if let Ok(Some(reason)) = run::befta::why_off(&heading.tags, config) {
+        Some(reason)
     } else {
         karate::wrong_environment(heading, config.karate.env.as_deref())
     }

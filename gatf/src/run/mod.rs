@@ -6,6 +6,7 @@
 
 mod assertions;
 mod auth;
+pub(crate) mod befta;
 mod body;
 mod captures;
 mod clean_up;

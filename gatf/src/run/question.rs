@@ -14,6 +14,7 @@ use crate::util::lock;
 use gatf_harness::Attempt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
 /// What a test asks of the process that outlives it.
@@ -25,6 +26,10 @@ pub(super) enum Question {
     Output(SystemTime),
     /// These cases, each out of its large file.
     Excerpts(Vec<Place>),
+    /// Whether this folder of BEFTA data has this id.
+    HasData(PathBuf, String),
+    /// The files there that the data with this id is made of.
+    DataFiles(PathBuf, String),
     /// The URL of a browser with these settings, which is started unless it runs.
     Browser(Launch),
     /// Ends the browser at this URL, which hangs.
@@ -85,6 +90,12 @@ impl Suite {
             Question::Excerpts(places) => {
                 Ok(to_json(&Vec::from_iter(places.into_iter().map(|place| self.files.excerpt(place, &self.config)))))
             }
+            Question::HasData(folder, id) => Ok(to_json(&self.befta.has(&folder, &id))),
+            Question::DataFiles(folder, id) => self
+                .befta
+                .files_of(&folder, &id)
+                .map(|files| to_json(&files))
+                .map_err(|problem| self.config.render(&[problem])),
             Question::Browser(launch) => {
                 self.browsers.url(launch).map(|url| to_json(&url)).map_err(|problem| self.config.render(&[problem]))
             }

@@ -1,6 +1,6 @@
 //! Builds a case's request.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
@@ -162,9 +162,12 @@ pub(super) fn part(
 
 fn read(name: &str, test_file: &TestFile, scope: &Scope<'_>) -> Result<(PathBuf, Bytes), Problem> {
     let path = scope.context.config().body_file(name, &test_file.source.path)?;
+    read_file(&path, name).map(|bytes| (path, bytes))
+}
+
+pub(super) fn read_file(path: &Path, name: &str) -> Result<Bytes, Problem> {
     if path.metadata().is_ok_and(|found| found.len() > LARGEST_FILE) {
         return Err(format!("`{name}` is larger than the limit of {} GiB", LARGEST_FILE >> 30).into());
     }
-    let bytes = std::fs::read(&path).map_err(|error| format!("`{name}` cannot be read: {error}"))?;
-    Ok((path, bytes.into()))
+    Ok(std::fs::read(path).map_err(|error| format!("`{name}` cannot be read: {error}"))?.into())
 }

@@ -35,6 +35,7 @@ pub(crate) struct Suite {
     pub(super) wsdls: super::soap::Wsdls,
     pub(super) host: Host,
     pub(super) karate: super::karate::Sources,
+    pub(super) befta: super::befta::Libraries,
     pub(super) browsers: Arc<Browsers>,
     pub(super) databases: Arc<Databases>,
     pub(super) ending: Arc<Ending>,
@@ -97,6 +98,7 @@ impl Suite {
             rows: Default::default(),
             wsdls: Mutex::default(),
             karate: Default::default(),
+            befta: Default::default(),
             collected: None,
             only_lists: false,
         }

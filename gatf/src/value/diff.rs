@@ -85,6 +85,10 @@ impl<'m> Matcher<'m> {
         Self { markers: self.markers, found: None }
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.found.is_none()
+    }
+
     /// Notes a difference, and returns false.
     pub fn differ(&mut self, expected: Option<&Value>, actual: Option<&Value>, why: Option<&dyn ToString>) -> bool {
         if let Some(found) = &mut self.found {
@@ -172,7 +176,8 @@ impl<'m> Matcher<'m> {
         }
     }
 
-    fn arrays(&mut self, fit: Fit, expected: &[Value], actual: &[Value]) -> bool {
+    /// Without asking the markers about the arrays themselves.
+    pub fn arrays(&mut self, fit: Fit, expected: &[Value], actual: &[Value]) -> bool {
         let quiet = self.quiet();
         let fits = |wanted: &Value, found: &Value| quiet.fits(fit.inside(Some(found)), wanted, Some(found));
         let whole = |matcher: &mut Self, wanted: &Value, why: &str| {

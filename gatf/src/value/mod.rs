@@ -15,6 +15,7 @@ pub use diff::{Difference, Fit, Markers, Matcher, Step, differences, equal};
 pub use json::{Build, SyntaxError, parse};
 pub use number::{compare_numbers, mean, sum};
 pub use outline::Outline;
+pub use pairing::unpaired;
 
 /// A JSON value, which borrows from the text it was read from where it can.
 #[derive(Clone, Debug)]

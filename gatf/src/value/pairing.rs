@@ -9,7 +9,7 @@ use fnv::FnvHashMap;
 use super::Value;
 
 /// The indices of the expected items, and of the actual ones, that are left without a partner.
-pub(super) fn unpaired(
+pub fn unpaired(
     expected: &[Value],
     actual: &[Value],
     fits: &dyn Fn(&Value, &Value) -> bool,

@@ -11,18 +11,19 @@ use gatf_harness::Label;
 
 pub(super) use stage::{Stage, Way};
 
-use super::Suite;
 use super::flow::Flow;
 use super::karate::{self, Example, Session};
 use super::results::Results;
+use super::{Suite, befta};
 use crate::diagnostic::Problem;
-use crate::gherkin::{Dialect, Feature, Place, Step, Values};
+use crate::gherkin::{Dialect, Feature, Filled, Place, Step, Values};
 use crate::hooks::cucumber::{self, Definition};
 use crate::plan::{self, ScenarioRun};
 use crate::{hooks, karate as syntax};
 
 enum Kind {
     Rust(Definition),
+    Befta(befta::Step),
     Karate,
 }
 
@@ -81,18 +82,34 @@ fn written_row(feature: &Feature, place: Place) -> Result<Row, Problem> {
 }
 
 fn kind_of(feature: &Feature, step: &Step, values: &Values) -> Result<Kind, Problem> {
-    Ok(rust::find(feature, step, values)?.map_or(Kind::Karate, Kind::Rust))
+    if let Some(definition) = rust::find(feature, step, values)? {
+        return Ok(Kind::Rust(definition));
+    }
+    let filled = feature.fill(step, values, Dialect::Karate)?;
+    match befta::Step::find(feature, &filled)? {
+        Some(own) => Ok(Kind::Befta(own)),
+        None if !is_code(&filled) && crate::befta::is_partly_in(feature) => {
+            let problem = befta::Step::undefined(&filled.text);
+            Err(if cucumber::world().is_some() { rust::advise(problem, feature, step, values) } else { problem })
+        }
+        None => Ok(Kind::Karate),
+    }
+}
+
+fn is_code(step: &Filled<'_>) -> bool {
+    syntax::Statement::parse(step).is_some() && !syntax::is_prose(&step.text)
 }
 
 fn play(stage: &Rc<Stage>, feature: &Arc<Feature>, place: Place, row: Row, reach: &dyn Fn(&Step)) -> Vec<Problem> {
     let (mut own, mut karate) = (rust::Steps::default(), karate::Scenario::new(stage, feature, place, row.karate));
-    let (none, mut problems) = (Values::new(), Vec::new());
+    let (mut befta, none, mut problems) = (befta::Scenario::new(stage, feature, place), Values::new(), Vec::new());
     for (step, is_background) in feature.steps_of(&feature.scenarios[place.scenario]) {
         let values = if is_background { &none } else { &row.standard };
         reach(step);
         stage.attempt.renew(Duration::ZERO);
         let done = match kind_of(feature, step, values) {
             Ok(Kind::Rust(definition)) => karate.around_rust(|| own.run(definition, stage)),
+            Ok(Kind::Befta(own)) => befta.step(&own).map_err(|fault| karate::Fault(fault.0)),
             Ok(Kind::Karate) => karate.step(step, is_background),
             Err(problem) => Err(problem.into()),
         };
@@ -106,6 +123,9 @@ fn play(stage: &Rc<Stage>, feature: &Arc<Feature>, place: Place, row: Row, reach
         if !problems.is_empty() || karate.is_aborted() {
             break;
         }
+    }
+    if problems.is_empty() {
+        befta.end();
     }
     let mut problems = karate.end(problems);
     problems.extend(own.end(stage).err().map(|problem| feature.blame(problem, feature.span_of(place))));
@@ -133,20 +153,24 @@ pub(crate) fn problems(suite: &Suite, job: &ScenarioRun) -> Vec<Problem> {
         Err(problem) => return vec![problem],
     };
     let is_unknown = |text: &str| text.contains('<') && feature.dynamic_rows(job.place).is_some();
+    let mut befta = befta::Checker::new(suite, feature, job.place);
     let check = |(step, is_background): (&Step, bool)| {
         let (values, karate) = if is_background { (&none, &none) } else { (&row.standard, &row.karate.values) };
         let checked = match kind_of(feature, step, values) {
             Ok(Kind::Karate) if !is_unknown(feature.text(&step.span)) => {
                 karate::check(&suite.config, feature, step, karate)
             }
+            Ok(Kind::Befta(own)) => {
+                return befta.step(&own).into_iter().map(|problem| feature.blame(problem, &step.span)).collect();
+            }
             other => other.map(drop),
         };
-        let problem = feature.blame(checked.err()?, &step.span);
-        Some(if may_be_meant_for_rust(feature, step, values) {
+        let Err(problem) = checked.map_err(|problem| feature.blame(problem, &step.span)) else { return Vec::new() };
+        vec![if may_be_meant_for_rust(feature, step, values) {
             rust::advise(problem, feature, step, values)
         } else {
             problem
-        })
+        }]
     };
-    feature.steps_of(&feature.scenarios[job.place.scenario]).filter_map(check).collect()
+    feature.steps_of(&feature.scenarios[job.place.scenario]).flat_map(check).collect()
 }
