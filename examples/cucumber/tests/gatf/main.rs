@@ -29,8 +29,8 @@ async fn add(shop: &mut Shop, count: u32, item: String) {
 }
 
 #[then(regex = r"^(?:the total is|beträgt die Summe) (\d+)$")]
-fn total(shop: &mut Shop, total: u32) {
-    assert_eq!(shop.basket.total(), total);
+fn total(shop: &mut Shop, cents: u32) {
+    assert_eq!(shop.basket.total(), cents);
 }
 
 #[then(expr = "I am told {string}")]
