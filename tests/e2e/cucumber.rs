@@ -52,3 +52,23 @@ fn an_undefined_step_fails_with_a_snippet() {
     run.says(r#"#[cucumber::when(expr = "I share {int} {string} out")]"#)
         .says("async fn i_share_out(world: &mut Counter, value_1: i64, value_2: String)");
 }
+
+#[test]
+fn rust_and_built_in_steps_share_variables() {
+    let scenario = |name: &str, count: u8| {
+        format!(
+            "Scenario: {name}
+               When I add 2
+               And I keep the count as apples
+               * url 'SERVER/echo'
+               * param n = apples
+               * method get
+               * def pears = response.args.n * 2
+               When I take the count from pears
+               Then the count is {count}\n"
+        )
+    };
+    let project = with(&(scenario("Right", 6) + &scenario("Wrong", 3)));
+    project.cargo_test("world", &[]).exits(101).says("miscounted");
+    assert_eq!(project.verdicts(), ["Right passed", "Wrong failed"]);
+}
