@@ -4,7 +4,7 @@ use super::inherit::Resolved;
 use super::library::ID;
 use super::node::{Node, Shape};
 use super::{collection, dynamic, placeholder};
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, SourceFile};
 use crate::value::Value;
 
 const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE"];
@@ -73,7 +73,7 @@ impl Data {
         node.blame(problem)
     }
 
-    pub(crate) fn file(&self) -> &std::sync::Arc<crate::diagnostic::SourceFile> {
+    pub(crate) fn file(&self) -> &SourceFile {
         &self.node.source
     }
 

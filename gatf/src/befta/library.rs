@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
@@ -41,7 +42,9 @@ impl Library {
             entry.depth() == 0 || !(is_output || entry.file_name().to_string_lossy().starts_with('.'))
         });
         // Discovery reports a folder that cannot be read.
-        let files = entries.flatten().filter(|entry| entry.file_name().to_string_lossy().ends_with(".td.json"));
+        let files = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file() && entry.file_name().to_string_lossy().ends_with(".td.json"));
         Self::of_files(files.map(walkdir::DirEntry::into_path))
     }
 
@@ -49,7 +52,7 @@ impl Library {
         Self::of(paths.into_iter().map(|path| SourceFile::read(&path)))
     }
 
-    pub(super) fn of(sources: impl Iterator<Item = Result<std::sync::Arc<SourceFile>, Problem>>) -> Self {
+    pub(super) fn of(sources: impl Iterator<Item = Result<Arc<SourceFile>, Problem>>) -> Self {
         let (mut library, mut nested) = (Self::default(), Vec::new());
         for source in sources {
             let read = source.clone().and_then(|source| Node::parse(&source)).and_then(|node| match id_of(&node) {

@@ -21,7 +21,6 @@ pub(crate) use phrase::Phrase;
 
 use crate::gherkin::Feature;
 
-/// Whether any of its steps is BEFTA's.
 pub(crate) fn is_partly_in(feature: &Feature) -> bool {
     let mut steps = feature.background.iter().chain(feature.scenarios.iter().flat_map(|scenario| &scenario.steps));
     steps.any(|step| Phrase::parse(feature.text(&step.span)).is_some())

@@ -48,7 +48,6 @@ const PATTERNS: [(&str, Phrase); 22] = [
 
 impl Phrase {
     pub(crate) fn parse(text: &str) -> Option<(Self, Vec<&str>)> {
-        let text = bare(text);
         // Most steps of other kinds end here.
         if !matches!(text.as_bytes(), [b'a', b' ' | b'n', ..] | [b't', b'h', ..] | [b'i', b't', ..] | [b'[', ..]) {
             return None;

@@ -75,7 +75,7 @@ impl Retryable {
             };
             match name {
                 "maxAttempts" => policy.attempts = number(name, value)?,
-                "delay" => policy.delay = Duration::from_millis(number(name, value)?),
+                "delay" => policy.delay = Duration::from_millis(number::<u32>(name, value)?.into()),
                 "statusCodes" => policy.statuses = items().map(|item| number(name, item)).collect::<Result<_, _>>()?,
                 "match" => policy.patterns = items().map(pattern).collect::<Result<_, _>>()?,
                 _ => return Err(format!("it has no setting `{name}`")),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::{Discovery, Loaded, Named, extension};
 use crate::config::Config;
 use crate::diagnostic::SourceFile;
+use crate::gherkin::{self, Feature};
 use crate::model::TestFile;
-use crate::{gherkin, karate};
+use crate::{befta, karate};
 
 pub(super) fn read(mut file: TestFile) -> Loaded {
     match gherkin::parse(&file.source) {
@@ -15,7 +16,7 @@ pub(super) fn read(mut file: TestFile) -> Loaded {
         Ok(feature) if feature.heading.has_tag("ignore") && karate::is_written_in(&feature) => {
             return Err("it is tagged @ignore, to be called by other features");
         }
-        Ok(feature) => file.feature = Some(Arc::new(feature)),
+        Ok(feature) => file.feature = Some(Arc::new(Feature { is_befta: befta::is_partly_in(&feature), ..feature })),
         Err(problem) => file.errors.push(problem),
     }
     // Planning needs the line of each scenario, and has only one thread to find them with.

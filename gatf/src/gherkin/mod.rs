@@ -25,6 +25,8 @@ pub(crate) struct Feature {
     pub(crate) rules: Vec<Rule>,
     pub(crate) scenarios: Vec<Scenario>,
     pub(crate) warnings: Vec<Problem>,
+    /// Whether any of its steps is BEFTA's, which discovery finds out.
+    pub(crate) is_befta: bool,
 }
 
 #[derive(Default)]

@@ -29,6 +29,7 @@ pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<Feature, Problem> {
         rules: Vec::new(),
         scenarios: Vec::new(),
         warnings: Vec::new(),
+        is_befta: false,
     };
     let mut parser = Parser {
         text: &source.text,

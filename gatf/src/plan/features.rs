@@ -7,7 +7,7 @@ use super::{Job, ScenarioRun, Work};
 use crate::config::Config;
 use crate::gherkin::{Dialect, Feature, Place, Scenario};
 use crate::model::TestFile;
-use crate::{befta, karate, run};
+use crate::{karate, run};
 
 /// `lane` is for a file that writes, whose tests go one at a time.
 pub(super) fn tests(
@@ -29,7 +29,7 @@ pub(super) fn tests(
     make_unique(&mut paths);
 
     // The methods of BEFTA's calls are in files that listing does not read.
-    let writes = karate::writes(feature) || befta::is_partly_in(feature);
+    let writes = karate::writes(feature) || feature.is_befta;
     let (lane, mut tests) = (writes.then_some(lane), Vec::new());
     for ((index, _), path) in scenarios.into_iter().zip(paths) {
         let mut rows = 0;

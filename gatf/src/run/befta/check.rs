@@ -11,7 +11,7 @@ use super::{Action, FULL_CASE_SPEC, PREREQUISITE_SPEC, Step, TOKEN_SPEC};
 use super::{delays, own_step, seconds, why_off, without_context};
 use crate::befta::dynamic::{self, Piece};
 use crate::befta::{Data, Phrase, Text, tags};
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, SourceFile};
 use crate::gherkin::{Feature, Place};
 use crate::run::Suite;
 
@@ -138,8 +138,8 @@ impl<'c> Checker<'c> {
                 && Custom::named(name).is_none()
                 && self.suite.config.globals.names().all(|own| own != name)
             {
-                // A hook may set it. It has no place, so that it is said once for all its uses.
-                let folder = crate::diagnostic::SourceFile::new(self.shelf().folder, String::new());
+                // A hook may set it. The folder is its place, so that it is said once for all its uses.
+                let folder = SourceFile::new(self.shelf().folder, String::new());
                 self.found.push(Custom::unknown(name).warning().in_file(&folder));
             }
         }

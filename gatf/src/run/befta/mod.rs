@@ -25,7 +25,7 @@ pub(crate) use toggle::why_off;
 use self::call::Call;
 use self::libraries::Shelf;
 use super::feature::Stage;
-use crate::befta::{self, Phrase, phrase, tags};
+use crate::befta::{Phrase, phrase, tags};
 use crate::diagnostic::Problem;
 use crate::gherkin::{Feature, Filled, Place};
 use crate::hooks::Registration;
@@ -33,6 +33,8 @@ use crate::hooks::Registration;
 const TOKEN_SPEC: &str = "to create a token for case creation";
 const FULL_CASE_SPEC: &str = "to create a full case";
 const PREREQUISITE_SPEC: &str = "As a prerequisite";
+/// In seconds.
+const LONGEST_WAIT: f64 = 3600.0;
 /// The place of the scenario's own call among all.
 const OWN: usize = 0;
 
@@ -70,9 +72,8 @@ enum Action {
 
 impl Step {
     /// Nothing if it is not BEFTA's. The user's own come first.
-    pub(super) fn find(feature: &Feature, step: &Filled<'_>) -> Result<Option<Self>, Problem> {
-        let own = own_step::find(&step.text).filter(|_| befta::is_partly_in(feature));
-        let own = own.map(|(function, arguments)| (Action::Own(function), arguments));
+    pub(super) fn find(step: &Filled<'_>) -> Result<Option<Self>, Problem> {
+        let own = own_step::find(&step.text).map(|(function, arguments)| (Action::Own(function), arguments));
         match own.or_else(|| Phrase::parse(&step.text).map(|(phrase, arguments)| (Action::BuiltIn(phrase), arguments)))
         {
             Some(_) if step.doc.is_some() || !step.table.is_empty() => {
@@ -217,10 +218,9 @@ fn without_context() -> Problem {
 }
 
 fn seconds(text: &str) -> Result<Duration, Problem> {
-    // A longer time could not be added to the clock.
-    let time = text.trim().parse().ok().filter(|seconds| *seconds <= f64::from(u32::MAX));
+    let time = text.trim().parse().ok().filter(|seconds| *seconds <= LONGEST_WAIT);
     let time = time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.ok_or_else(|| format!("`{text}` is not a number of seconds").into())
+    time.ok_or_else(|| format!("`{text}` is not a number of seconds up to {LONGEST_WAIT}").into())
 }
 
 /// Before the call, and after it.

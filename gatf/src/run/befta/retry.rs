@@ -83,7 +83,7 @@ impl Scenario<'_> {
         let statuses = list(self.setting(STATUS_CODES)?.unwrap_or_else(|| "500,502,503,504".into()));
         let rule = Retryable {
             attempts: self.number("BEFTA_RETRY_MAX_ATTEMPTS", 1)?,
-            delay: Duration::from_millis(self.number("BEFTA_RETRY_MAX_DELAY", 1000)?),
+            delay: Duration::from_millis(self.number("BEFTA_RETRY_MAX_DELAY", 1000_u32)?.into()),
             statuses: statuses.iter().map(|code| tags::number(STATUS_CODES, code)).collect::<Result<_, _>>()?,
             patterns: Vec::new(),
         };

@@ -84,11 +84,13 @@ fn written_row(feature: &Feature, place: Place) -> Result<Row, Problem> {
 fn kind_of(feature: &Feature, step: &Step, values: &Values) -> Result<Kind, Problem> {
     if let Some(definition) = rust::find(feature, step, values)? {
         return Ok(Kind::Rust(definition));
+    } else if !feature.is_befta {
+        return Ok(Kind::Karate);
     }
     let filled = feature.fill(step, values, Dialect::Karate)?;
-    match befta::Step::find(feature, &filled)? {
+    match befta::Step::find(&filled)? {
         Some(own) => Ok(Kind::Befta(own)),
-        None if !is_code(&filled) && crate::befta::is_partly_in(feature) => {
+        None if !is_code(&filled) => {
             let problem = befta::Step::undefined(&filled.text);
             Err(if cucumber::world().is_some() { rust::advise(problem, feature, step, values) } else { problem })
         }
