@@ -10,7 +10,7 @@ use crate::model::{Case, Content, Data, Poll, RowCheck, Snapshot, StepCall, Stre
 use crate::query::jsonpath::JsonPath;
 use crate::template::Template;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 const GRAPHQL_KEYS: Keys<3> = [("query", NEEDED_TEXT), ("variables", Shape::Any), ("operationName", Shape::Text)];
 pub(crate) const GRAPHQL: Shape = Shape::Either(&[Shape::Text, Shape::Record(&GRAPHQL_KEYS)]);

@@ -29,12 +29,11 @@ use crate::befta::{Phrase, phrase, tags};
 use crate::diagnostic::Problem;
 use crate::gherkin::{Feature, Filled, Place};
 use crate::hooks::Registration;
+use crate::parse::shared::LONGEST_WAIT;
 
 const TOKEN_SPEC: &str = "to create a token for case creation";
 const FULL_CASE_SPEC: &str = "to create a full case";
 const PREREQUISITE_SPEC: &str = "As a prerequisite";
-/// In seconds.
-const LONGEST_WAIT: f64 = 3600.0;
 /// The place of the scenario's own call among all.
 const OWN: usize = 0;
 
@@ -218,9 +217,9 @@ fn without_context() -> Problem {
 }
 
 fn seconds(text: &str) -> Result<Duration, Problem> {
-    let time = text.trim().parse().ok().filter(|seconds| *seconds <= LONGEST_WAIT);
-    let time = time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.ok_or_else(|| format!("`{text}` is not a number of seconds up to {LONGEST_WAIT}").into())
+    let time = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| *time <= LONGEST_WAIT)
+        .ok_or_else(|| format!("`{text}` is not a number of seconds up to an hour").into())
 }
 
 /// Before the call, and after it.

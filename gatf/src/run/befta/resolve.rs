@@ -50,10 +50,9 @@ impl Scenario<'_> {
 
     /// One that is a test of the user's stays as it is, since only the matcher knows what it is compared with.
     pub(super) fn resolve_expected(&mut self, call: usize, text: &Text<'_>, tests: &mut Vec<OwnTest>) -> Done {
-        match custom::own_test(text.written) {
-            Some(test) => Ok(tests.push(test)),
-            None => self.resolve(call, text, false),
-        }
+        let Some(test) = custom::own_test(text.written) else { return self.resolve(call, text, false) };
+        tests.push(test);
+        Ok(())
     }
 
     fn resolve(&mut self, call: usize, text: &Text<'_>, has_automatic: bool) -> Done {

@@ -11,8 +11,10 @@ use crate::hooks::{self, Kind, Registration};
 use crate::util::lock;
 use crate::value::Value;
 
+type Answer = Result<bool, Problem>;
+
 /// By domain and flag, since a function may ask a server.
-static ANSWERS: Mutex<BTreeMap<(&str, String), Result<bool, Problem>>> = Mutex::new(BTreeMap::new());
+static ANSWERS: Mutex<BTreeMap<(&str, String), Answer>> = Mutex::new(BTreeMap::new());
 
 /// Why a scenario with these tags does not run.
 pub(crate) fn why_off(tags: &[String], config: &Config) -> Result<Option<String>, Problem> {
@@ -43,7 +45,7 @@ pub(crate) fn why_off(tags: &[String], config: &Config) -> Result<Option<String>
 }
 
 /// On a thread of its own, so that one which hangs is given up.
-fn ask(function: &'static Registration, flag: &str, config: &Config) -> Result<bool, Problem> {
+fn ask(function: &'static Registration, flag: &str, config: &Config) -> Answer {
     let ((sender, reply), arguments) = (mpsc::channel(), vec![flag.to_owned()]);
     hooks::spawn_thread(function.name, move || drop(sender.send(function.value(arguments))))?;
     match hooks::wait_for(&reply, &function.title(), config)?? {

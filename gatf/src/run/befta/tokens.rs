@@ -54,8 +54,12 @@ impl Scenario<'_> {
     /// `username` or `password`.
     pub(super) fn credential(&self, user: &User, key: &str) -> Result<String, Problem> {
         let written = user.field(key)?;
-        let value = dynamic::credential_variable(written).map_or(Ok(written.to_owned()), |name| self.substitute(name));
-        value.inspect(|value| (key == "password").then(|| self.hide(value)).unwrap_or_default())
+        let value =
+            dynamic::credential_variable(written).map_or(Ok(written.to_owned()), |name| self.substitute(name))?;
+        if key == "password" {
+            self.hide(&value);
+        }
+        Ok(value)
     }
 
     pub(super) fn login(&mut self, call: usize, user: usize) -> Done<Login> {
