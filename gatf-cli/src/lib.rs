@@ -14,6 +14,7 @@ use gatf::__private::{self as library, Command, Verdict};
 const COMMANDS: &[(&str, &str, &str)] = &[
     ("test", "[PATH…] [KEY=VALUE…]", "Run the tests; a PATH is a test file, a folder, or a config file"),
     ("run-suite", "[KEY=VALUE…]", "Run one YAML suite, with the options and exit codes of api-tester-cli; also `rs`"),
+    ("load", "[PATH…] [OPTIONS]", "Run the tests as load, with their checks on"),
     ("list", "[PATH…] [--why]", "Print the name of each test"),
     ("check", "[PATH…]", "Find what is wrong in the files, without sending a request"),
     ("init", "[--path FOLDER]", "Add a suite to the package; with --path, depend on a checkout of gatf"),
@@ -32,7 +33,6 @@ const UNSUPPORTED: &[&str] = &[
     "export",
     "docs",
     "show-trace",
-    "load",
     "agent",
     "mock",
     "lsp",
@@ -40,7 +40,6 @@ const UNSUPPORTED: &[&str] = &[
     "mcp",
     "ui",
     "tools",
-    "-listener",
     "-generator",
 ];
 
@@ -70,6 +69,8 @@ fn run(name: &str, args: Vec<OsString>) -> Result<Verdict, String> {
         "run-suite" | "rs" => Command::RunSuite,
         "schema" => return library::schema(&args).map(|schema| print(&schema)),
         "export-schema" => return library::schema(&["yaml".into()]).map(|schema| print(&schema)),
+        "load" => Command::Load,
+        "-listener" => return Err("`-listener` has given way to `gatf agent --nats URL`; see `gatf help`".into()),
         "list" => Command::List,
         "check" => Command::Check,
         "report" => Command::Report,

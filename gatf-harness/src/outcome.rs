@@ -64,6 +64,8 @@ pub struct Step {
     pub soft_failures: usize,
     /// The paths of files that belong to it, such as screenshots.
     pub attachments: Vec<String>,
+    /// What it has measured, by name.
+    pub figures: Vec<(String, String)>,
     /// Anything else that the suite's recorder wants, by name.
     pub facts: Vec<(String, String)>,
 }
@@ -72,7 +74,17 @@ impl Step {
     /// A step that began at `timer` and ends now.
     pub fn new(label: Label, status: Status, message: String, timer: Timer) -> Self {
         let (start, duration) = (timer.wall, timer.steady.elapsed());
-        Self { label, status, message, start, duration, soft_failures: 0, attachments: Vec::new(), facts: Vec::new() }
+        Self {
+            label,
+            status,
+            message,
+            start,
+            duration,
+            soft_failures: 0,
+            attachments: Vec::new(),
+            figures: Vec::new(),
+            facts: Vec::new(),
+        }
     }
 }
 

@@ -57,6 +57,7 @@ mod http;
 mod ide;
 mod js;
 mod karate;
+mod load;
 mod model;
 mod parse;
 mod pattern;

@@ -14,6 +14,7 @@ mod http;
 mod ide;
 mod karate;
 mod keeper;
+mod load;
 mod network;
 mod newsletter;
 mod nextest;

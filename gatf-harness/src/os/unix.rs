@@ -32,6 +32,19 @@ pub(crate) fn private_folder() -> io::Result<PathBuf> {
     }
 }
 
+/// Lets the process open as many files as it may, and returns that limit if there is one.
+pub fn raise_open_files() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: Each call only reads or fills the struct that it is given.
+    unsafe {
+        (libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0).then_some(())?;
+        // macOS names no maximum, but refuses more than this.
+        let most = if limit.rlim_max == libc::RLIM_INFINITY { limit.rlim_cur.max(10_240) } else { limit.rlim_max };
+        let is_raised = libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: most, ..limit }) == 0;
+        usize::try_from(if is_raised { most } else { limit.rlim_cur }).ok()
+    }
+}
+
 pub(crate) fn connect(socket: &Path) -> io::Result<Stream> {
     Stream::connect(socket)
 }

@@ -167,6 +167,11 @@ unsafe fn take_text(text: PWSTR) -> String {
     }
 }
 
+/// Windows has no such limit on sockets.
+pub fn raise_open_files() -> Option<usize> {
+    None
+}
+
 pub(crate) fn connect(socket: &Path) -> io::Result<Stream> {
     Stream::connect(socket)
 }

@@ -76,6 +76,16 @@ impl Attempt {
         Self::new(1, Some(Duration::ZERO), Arc::new(Local::unrecorded(suite)))
     }
 
+    /// One with the same state of the run, but no time limit and a stop of its own.
+    pub fn apart(&self) -> Self {
+        Self::new(self.number(), Some(Duration::ZERO), self.0.state.clone())
+    }
+
+    /// Stops it as Ctrl-C does.
+    pub fn interrupt(&self) {
+        self.watch(true);
+    }
+
     pub(super) fn take_locks(&self, wanted: &[Lock], run: &str) -> Result<(), String> {
         if !wanted.is_empty() {
             let taken = self.off_the_clock(|| locks::take(wanted, run, || self.stop().is_some()));

@@ -36,7 +36,11 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
 }
 
 fn explain(test: &Test<Job>) -> Vec<String> {
-    let Job::Cases(work) = &test.job else { return vec!["fails: see `gatf check`".into()] };
+    let work = match &test.job {
+        Job::Cases(work) => work,
+        Job::Load(_) => return vec!["runs other tests as load".into()],
+        _ => return vec!["fails: see `gatf check`".into()],
+    };
     let mut notes = Vec::new();
     notes.extend(test.ignored.iter().map(|reason| format!("ignored: {reason}")));
     notes.extend(

@@ -6,6 +6,7 @@
 mod check;
 mod doctor;
 mod list;
+mod load;
 mod report;
 mod run_suite;
 mod schema;
@@ -29,6 +30,7 @@ use crate::config::{Arguments, Config, Runner, Site, Target};
 pub enum Command {
     Test,
     RunSuite,
+    Load,
     List,
     Check,
     Report,
@@ -93,11 +95,16 @@ impl Package {
 
 /// The options of `gatf test`, a line each.
 pub fn help() -> String {
-    format!("{}\nFurther options of run-suite:\n{}", Arguments::help(false), Arguments::help_for_a_suite())
+    let (all, of_suite, of_load) = (Arguments::help(false), Arguments::help_for_a_suite(), Arguments::help_for_load());
+    format!("{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}")
 }
 
 fn arguments(command: Command, args: Vec<OsString>) -> Result<Arguments, String> {
-    if command == Command::RunSuite { Arguments::read_for_a_suite(args) } else { Arguments::read(args, false) }
+    match command {
+        Command::RunSuite => Arguments::read_for_a_suite(args),
+        Command::Load => Arguments::read_for_load(args),
+        _ => Arguments::read(args, false),
+    }
 }
 
 /// The paths among a command's arguments, as they were written.
@@ -177,6 +184,7 @@ fn execute(
     let done = prepared.and_then(|(config, arguments)| match command {
         Command::Test => Ok(test::verdict(test::run(config, arguments))),
         Command::RunSuite => run_suite::run(config, arguments, here),
+        Command::Load => Ok(load::run(config, arguments)),
         Command::List => Ok(list::run(config, arguments)),
         Command::Check => Ok(check::run(config, arguments)),
         Command::Report => report::show(&config, &arguments.options),

@@ -9,13 +9,15 @@ use gatf_harness::args::{self, Flag, Ignored};
 use gatf_harness::{Options, flags};
 
 use super::{BaseUrl, Pick, YamlSettings, browser, is_config_file};
+use crate::load::Profile;
 use crate::pattern::Pattern;
 
 #[derive(Default)]
 pub(crate) struct Arguments {
     pub(crate) options: Options,
     pub(crate) choices: Choices,
-    is_for_a_suite: bool,
+    /// Those of one command, which take the place of any of the same names.
+    own_flags: &'static [Flag<Self>],
 }
 
 /// What was asked of gatf itself, rather than of the harness.
@@ -37,7 +39,16 @@ pub(crate) struct Choices {
     pub(crate) prints_json: bool,
     pub(super) updates_snapshots: bool,
     pub(crate) yaml: YamlSettings,
+    pub(crate) load: LoadChoices,
     pub(super) browsing: browser::Chosen,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LoadChoices {
+    /// Of a profile in gatf.toml.
+    pub(crate) name: Option<String>,
+    pub(crate) profile: Profile,
+    pub(crate) baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,13 +89,26 @@ const FLAGS: &[Flag<Arguments>] = flags! {
     ["--trace"] "MODE", "", |a, v| a.choices.browsing.trace(v)?;
 };
 
-/// Those of `gatf run-suite`, as api-tester-cli has them. They take the place of any of the same names.
+/// Those of `gatf run-suite`, as api-tester-cli has them.
 const SUITE_FLAGS: &[Flag<Arguments>] = flags! {
     ["--suite"] "FILE", "Run this suite; test-suite.yml by default", |a, v| a.choices.paths = vec![v.into()];
     ["--tag"] "TAG", "Keep the tests with this tag, or with `!TAG` those without it", |a, v| a.choices.yaml.pick(Pick::Tag(v.to_owned()))?;
     ["--test"] "NAME", "Keep the test of this name", |a, v| a.choices.yaml.pick(Pick::Name(v.to_owned()))?;
     ["--report"] "FOLDER", "Write a page of the results there", |a, v| a.choices.yaml.report_dir = Some(v.into());
     ["--ui", "--no-ui"], "Accepted; the output is plain lines either way", |_, _| ();
+};
+
+const LOAD_FLAGS: &[Flag<Arguments>] = flags! {
+    ["--users"] "N", "Users that each play the tests again and again; with a rate, the most that may be busy", |a, v| a.choices.load.profile.users = Some(args::number(v)?);
+    ["--duration"] "TIME", "How long it runs, with the ramp-up", |a, v| a.choices.load.profile.duration = Some(args::duration(v)?);
+    ["--ramp-up"] "TIME", "How long the users or the rate take to rise from nothing", |a, v| a.choices.load.profile.ramp_up = Some(args::duration(v)?);
+    ["--rate"] "N", "Begin N passes each second, however slow the server is; also N/m", |a, v| a.choices.load.profile.rate = Some(Profile::read_rate(v)?);
+    ["--iterations"] "N", "End after N passes in all", |a, v| a.choices.load.profile.iterations = Some(args::number(v)?);
+    ["--stage"] "TIME:LEVEL", "Move evenly to this many users, or to a rate such as 500/s; repeatable", |a, v| a.choices.load.profile.stages.push(v.parse()?);
+    ["--threshold"] "RULE", "Fail unless this holds, as in 'p95 < 200ms' or 'STEP: errors < 1%'; repeatable", |a, v| a.choices.load.profile.thresholds.push(v.parse()?);
+    ["--grace"] "TIME", "How long the end waits for what has begun; 2s by default", |a, v| a.choices.load.profile.grace = Some(args::duration(v)?);
+    ["--profile"] "NAME", "Start from [load.NAME] in gatf.toml", |a, v| a.choices.load.name = Some(v.to_owned());
+    ["--baseline"] "FILE", "Compare with the JSON report of an earlier run", |a, v| a.choices.load.baseline = Some(v.into());
 };
 
 const VARIABLES: &[(&str, &str)] = &[
@@ -135,9 +159,19 @@ impl Arguments {
         Ok(arguments)
     }
 
+    pub(crate) fn read_for_load(args: Vec<OsString>) -> Result<Self, String> {
+        let mut arguments = Self { own_flags: LOAD_FLAGS, ..Self::of_environment(false)? };
+        arguments.layer(args, "`--base-url`", false)?;
+        Ok(arguments)
+    }
+
+    pub(crate) fn help_for_load() -> String {
+        args::help(LOAD_FLAGS)
+    }
+
     /// For `gatf run-suite`.
     pub(crate) fn read_for_a_suite(args: Vec<OsString>) -> Result<Self, String> {
-        let mut arguments = Self { is_for_a_suite: true, ..Self::of_environment(false)? };
+        let mut arguments = Self { own_flags: SUITE_FLAGS, ..Self::of_environment(false)? };
         arguments.layer(args, "`--base-url`", false)?;
         match arguments.choices.paths.len() {
             0 => arguments.choices.paths.push("test-suite.yml".into()),
@@ -193,7 +227,7 @@ impl Arguments {
     ) -> Result<(), String> {
         let weaker_tags = std::mem::take(&mut self.options.tags);
         let weaker_browsers = std::mem::take(&mut self.choices.browsing.browsers);
-        let flags = if self.is_for_a_suite { &[SUITE_FLAGS, FLAGS].concat() } else { FLAGS };
+        let flags = if self.own_flags.is_empty() { FLAGS } else { &[self.own_flags, FLAGS].concat() };
         for word in args::parse(self, flags, args)? {
             match pair(&word) {
                 _ if filters => self.options.filters.push(word),
@@ -257,6 +291,7 @@ impl Choices {
             real.ok_or_else(|| format!("there is no file or folder `{}`", path.display()))
         };
         self.config = self.config.as_ref().map(locate).transpose()?;
+        self.load.baseline = self.load.baseline.as_ref().map(locate).transpose()?;
         self.yaml.env_file = self.yaml.env_file.as_ref().map(locate).transpose()?;
         self.paths = self.paths.iter().map(locate).collect::<Result<_, _>>()?;
         for (path, _) in &mut self.lines {

@@ -8,7 +8,7 @@ use super::auth::AuthKeys;
 use super::data::{self, TestData};
 use super::variables::Reference;
 use super::{BaseUrl, Choices, Config, Globals, Placed, Redirects, portable, tree};
-use super::{browser, network, sources};
+use super::{browser, load, network, sources};
 use crate::diagnostic::{Problem, SourceFile};
 use crate::http::Route;
 use crate::parse::fields::{self, Field, PAIRS, Shape, TEXTS, choose_or_first, fields};
@@ -28,6 +28,7 @@ pub(super) struct Reader {
     /// Globals that stand for the `env.` references of `auth`.
     pub(super) references: Vec<(String, String)>,
     compares: bool,
+    switches: load::Switches,
     base_path: Option<Placed<String>>,
     test_dir: Option<Placed<String>>,
     out_base_path: Option<Placed<String>>,
@@ -118,13 +119,16 @@ const KEYS: &[Field<Reader>] = fields! {
     "isServerLogsApiAuthEnabled" | "serverLogsApiAuthEnabled": Shape::Flag => |r, node| r.auth.logs_enabled = node.flag()?.then(|| r.placed(node, ()));
     "serverLogsApiAuthExtractAuth" => |r, node| r.auth.logs_extract = r.placed_word(node)?;
 
-    "concurrentUserSimulationNum": Shape::Integer => |r, node| r.refuse(node, node.integer()? > 1, "simulated users");
-    "loadTestingEnabled": Shape::Flag => |r, node| r.refuse(node, node.flag()?, "load tests");
-    "repeatSuiteExecutionNum": Shape::Integer => |r, node| r.refuse(node, node.integer()? > 1, "repeated suites");
+    "load": Shape::Map(&Shape::Table(|| fields::shapes(load::KEYS))) => |r, node| r.loads(node)?;
+    "concurrentUserSimulationNum": Shape::Integer => |r, node| r.switches.users = node.integer()?;
+    "concurrentUserRampUpTime": Shape::Integer => |r, node| r.switches.ramp_up = node.integer()?;
+    "loadTestingEnabled": Shape::Flag => |r, node| r.switches.is_enabled = node.flag()?.then(|| r.placed(node, ()));
+    "loadTestingTime": Shape::Integer => |r, node| r.switches.time = node.integer()?;
+    "repeatSuiteExecutionNum": Shape::Integer => |r, node| r.switches.passes = node.integer()?;
+    "distributedLoadTests": Shape::Flag => |r, node| r.switches.distributed = node.flag()?.then(|| r.placed(node, ()));
     "mailSimulator" | "htttpServerSimulator": Shape::Any => |r, node| r.refuse(node, is_enabled(node), "simulators");
 
-    "enabled" | "concurrentUserRampUpTime"
-    | "loadTestingTime" | "loadTestingReportSamples" | "distributedLoadTests" | "distributedNodes"
+    "enabled" | "loadTestingReportSamples" | "distributedNodes"
     | "wperfkPath" | "wrkPath"
     | "wrk2Path" | "vegetaPath" | "autocannonPath" | "nodePath" | "perfToolContainer"
     | "seleniumLoggerPreferences" | "ai" | "extraProperties" | "javaHome" | "javaVersion" | "gatfJarPath"
@@ -159,6 +163,7 @@ impl Reader {
             route: Route::default(),
             references: Vec::new(),
             compares: false,
+            switches: load::Switches::default(),
             base_path: None,
             test_dir: None,
             out_base_path: None,
@@ -270,6 +275,18 @@ impl Reader {
         Ok(())
     }
 
+    fn loads(&mut self, node: &Node) -> Result<(), Problem> {
+        for (name, settings) in node.map()? {
+            let (errors, load) = (self.config.errors.len(), self.nested(settings, load::KEYS));
+            if self.config.errors.len() == errors {
+                load.profile.check().map_err(|cause| settings.problem(cause))?;
+            }
+            self.config.loads.retain(|earlier| earlier.name != name);
+            self.config.loads.push(load::Load { name: name.to_owned(), ..load });
+        }
+        Ok(())
+    }
+
     /// Each item is a pattern, or a list of patterns that make one workflow together.
     fn workflows(&mut self, node: &Node) -> Result<(), Problem> {
         for item in node.list()? {
@@ -313,6 +330,11 @@ impl Reader {
         config.yaml.choose(&choices.yaml);
         config.karate.choose(choices);
         config.comparing.urls = if self.compares { self.data.compared } else { Vec::new() };
+        match self.switches.load(&mut crate::util::lock(&config.warnings)) {
+            // Upstream does not compare under load either.
+            Ok(load) => config.loads.extend(load.filter(|_| config.comparing.urls.is_empty())),
+            Err(problem) => config.errors.push(problem),
+        }
         (config.sources, config.data_hooks) = (self.data.sources, self.data.hooks);
         if let Some(name) = self.environment.filter(|name| !self.environments.contains(name)) {
             let problem = Problem::new(format!("there is no environment `{name}`: gatf.toml has no `[env.{name}]`"));

@@ -6,6 +6,7 @@ mod browser;
 mod data;
 mod karate;
 mod keys;
+mod load;
 mod network;
 mod program;
 mod site;
@@ -17,12 +18,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-pub(crate) use arguments::{Arguments, Choices, Reporters};
+pub(crate) use arguments::{Arguments, Choices, LoadChoices, Reporters};
 pub(crate) use auth::{Auth, Placement, TokenSource};
 pub(crate) use browser::{Browsing, DriverSettings, Sharing};
 pub(crate) use data::ProviderDefinition;
 pub(crate) use karate::KarateSettings;
 pub(crate) use keys::CONFIG;
+pub(crate) use load::{Load, parsed as parsed_list};
 pub(crate) use program::Program;
 pub(crate) use site::{Runner, Site};
 pub use site::{Target, has_config};
@@ -94,6 +96,7 @@ pub(crate) struct Config {
     pub(crate) files: Vec<PathBuf>,
     /// Upstream's config file was read, so the suite was written for one process and one order.
     pub(crate) upstream: bool,
+    pub(crate) loads: Vec<Load>,
     /// Why no test can run.
     pub(crate) errors: Vec<Problem>,
     /// What the run is asked for but cannot do. It fails, though its tests still run.
@@ -215,6 +218,7 @@ impl Config {
             timeout: None,
             setup_timeout: Duration::from_secs(300),
             log_curl: false,
+            loads: Vec::new(),
             log_requests: false,
             seed: 0,
             run_id: String::new(),

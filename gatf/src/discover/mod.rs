@@ -217,6 +217,7 @@ fn walk(config: &Config, found: &mut Discovery) -> Vec<(usize, String)> {
             let is_output = || {
                 name == "node_modules"
                     || name == crate::report::ATTACHMENTS
+                    || name == crate::load::FOLDER
                     || path == config.report_dir
                     || path.join("CACHEDIR.TAG").exists()
             };

@@ -47,6 +47,10 @@ pub(crate) struct State {
     pub(crate) own_databases: Option<Arc<Databases>>,
     /// What failed cases would have captured, for the clean-up.
     pub(crate) salvaged: Row,
+    /// The number of the user of a load run, from 0.
+    pub(crate) user: Option<usize>,
+    /// Other users are tasks of the same thread, so nothing may block it.
+    pub(crate) shares_its_thread: bool,
 }
 
 impl State {
@@ -58,6 +62,9 @@ impl State {
             has_own_server: self.has_own_server,
             own_sources: self.own_sources.clone(),
             own_databases,
+            user: self.user,
+            shares_its_thread: self.shares_its_thread,
+            rng: self.user.and(self.rng.as_mut()).map(fastrand::Rng::fork),
             ..Self::default()
         }
     }
@@ -246,6 +253,7 @@ impl Context {
         }
         match in_row.or_else(|| state.carried.variables.get(name)) {
             Some(value) => Ok(Some(value.clone())),
+            None if name == "loadUser" => Ok(Some((state.user.unwrap_or(0) + 1).to_string())),
             None => self.shared.config.globals.get(name),
         }
     }

@@ -30,6 +30,10 @@ impl Stack {
         Self { context: context.same(), available, held: RefCell::default(), making: tokio::sync::Mutex::default() }
     }
 
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
+    }
+
     pub(crate) fn check(&self, function: &'static Registration) -> Result<(), Problem> {
         fixture::check_needs(function, &self.available)
     }

@@ -1,7 +1,7 @@
 //! Sends a request and follows its redirects, over connections that are kept from test to test.
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -26,6 +26,22 @@ pub(crate) struct Client {
     idle: RefCell<Vec<(String, Arc<Route>, Connection)>>,
     /// Held while a value is fetched for the whole run. Waiting for that blocks the thread, so two of its tasks cannot.
     pub(crate) turn: tokio::sync::Mutex<()>,
+    /// Its runtime never stops looking at its connections.
+    is_busy: bool,
+    /// The requests that have gone out since this was last taken, and in all.
+    pub(crate) sent: Cell<u64>,
+    pub(crate) all_sent: Cell<u64>,
+    /// How long the last request that was given up had been waiting.
+    pub(crate) abandoned: Cell<Duration>,
+}
+
+/// Notes a request that is dropped before its end.
+struct Waiting<'a>(&'a Client, Instant);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.abandoned.set(self.1.elapsed());
+    }
 }
 
 pub(crate) struct Policy<'a> {
@@ -91,12 +107,19 @@ pub(super) async fn connected<T>(
 }
 
 impl Client {
+    /// For a user of a load run.
+    pub(crate) fn busy() -> Self {
+        Self { is_busy: true, ..Self::default() }
+    }
+
     pub(crate) async fn send(&self, request: &Request, policy: &Policy<'_>) -> Result<Response, Failure> {
         let (start, mut target, mut redirected) = (Instant::now(), request.target()?, None::<Request>);
         let mut set_cookies = Vec::new();
         for redirects in 0.. {
             let request = redirected.as_ref().unwrap_or(request);
+            let waiting = Waiting(self, start);
             let hop = self.hop(request, &target, policy).await;
+            std::mem::forget(waiting);
             let (head, body) = hop
                 .map_err(|failure| Failure { unreachable: failure.unreachable && redirects == 0, ..failure })?
                 .into_parts();
@@ -144,8 +167,9 @@ impl Client {
         let mut connection = match self.reuse(&target.origin, route).await {
             Some(connection) => connection,
             // Boxed, because TLS makes this future far larger than all the rest.
-            None => connected(target, route, Box::pin(Connection::open(target, route))).await?,
+            None => connected(target, route, Box::pin(Connection::open(target, route, !self.is_busy))).await?,
         };
+        [&self.sent, &self.all_sent].iter().for_each(|count| count.set(count.get() + 1));
         let exchanged = within(policy.time_limit, pin!(connection.exchange(wire, target, policy.events))).await;
         let response = match exchanged {
             None if connection.is_writing() => {

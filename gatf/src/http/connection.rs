@@ -32,7 +32,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(1);
 pub(super) struct Connection {
     sender: Sender,
     /// The same socket, to ask the system whether the server has closed it while no runtime was looking.
-    probe: std::net::TcpStream,
+    probe: Option<std::net::TcpStream>,
     used: Instant,
 }
 
@@ -83,9 +83,10 @@ pub(super) async fn dial(target: &Target, route: &Route, tunnel: bool) -> Result
 }
 
 impl Connection {
-    pub(super) async fn open(target: &Target, route: &Route) -> Result<Self, String> {
+    pub(super) async fn open(target: &Target, route: &Route, with_probe: bool) -> Result<Self, String> {
         let stream = dial(target, route, target.secure).await?.into_std().map_err(describe)?;
-        let (probe, stream) = (stream.try_clone().map_err(describe)?, TcpStream::from_std(stream).map_err(describe)?);
+        let probe = with_probe.then(|| stream.try_clone()).transpose().map_err(describe)?;
+        let stream = TcpStream::from_std(stream).map_err(describe)?;
         let sender = if target.secure {
             let stream = super::tls::connect(stream, &target.host, &route.tls, true).await?;
             if stream.get_ref().1.alpn_protocol() == Some(b"h2") {
@@ -105,11 +106,14 @@ impl Connection {
     /// Anything to read on an idle connection is its end, or close to it.
     pub(super) async fn is_usable(&mut self) -> bool {
         let quiet = self.used.elapsed() < LONGEST_IDLE
-            && self.probe.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
+            && self
+                .probe
+                .as_ref()
+                .is_none_or(|probe| probe.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock));
         quiet
             && match &mut self.sender {
                 Sender::Http1(sender, driver) => {
-                    if !sender.is_ready() {
+                    if !sender.is_ready() || self.probe.is_none() {
                         driver.advance(&mut Context::from_waker(Waker::noop()));
                     }
                     sender.is_ready()

@@ -1,5 +1,6 @@
 //! The one HTTP layer. It sends a request as written, and does redirects, cookies and decompression itself.
 
+mod breakdown;
 mod client;
 mod connection;
 mod cookies;
@@ -15,6 +16,7 @@ pub(crate) mod tls;
 pub(crate) mod url;
 mod watched;
 
+pub(crate) use breakdown::Breakdown;
 pub(crate) use client::{Client, Failure, Policy};
 pub(crate) use cookies::Jar;
 pub(crate) use messages::{Messages, Stop};

@@ -18,7 +18,7 @@ pub(crate) use auth::{Credentials, Grant, OAuth2};
 pub(crate) use capture::{Capture, Conversion, Saved};
 pub(crate) use check::{Check, Operator, Selector};
 pub(crate) use data::Data;
-pub(crate) use protocol::{Soap, Stream, Turn};
+pub(crate) use protocol::{PerfRun, Soap, Stream, Turn};
 pub(crate) use step::{DataHooks, StepCall};
 
 use crate::diagnostic::{Problem, SourceFile, Span, Spanned};
@@ -82,6 +82,9 @@ pub(crate) struct Stamp(pub(crate) u64, pub(crate) u64);
 /// One request and what is expected of its response.
 #[derive(Default)]
 pub(crate) struct Case {
+    /// `numberOfExecutions`, if that is above 1.
+    pub(crate) executions: Option<usize>,
+    pub(crate) perf: Option<Box<PerfRun>>,
     /// Where its name is, or else where it starts.
     pub(crate) span: Span,
     pub(crate) name: String,

@@ -41,3 +41,12 @@ impl Stream {
         });
     }
 }
+
+/// A case's request as load.
+#[derive(Clone, Default)]
+pub(crate) struct PerfRun {
+    pub(crate) profile: crate::load::Profile,
+    pub(crate) time_limit: Option<Duration>,
+    /// The file that holds it.
+    pub(crate) body: Option<String>,
+}

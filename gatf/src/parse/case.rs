@@ -76,8 +76,8 @@ const FIELDS: &[Field<Case>] = fields! {
     "webSocket": shared::SOCKET => |case, node| shared::socket(case, node)?;
     "compareIgnore": TEXTS => |case, node| case.compare_ignore = shared::paths(node)?;
 
-    "numberOfExecutions": Shape::Integer => |_, node| refuse(node.integer()? > 1, "timing runs (`numberOfExecutions` above 1)")?;
-    "perfConfig": Shape::Any => |_, node| refuse(names_an_engine(node), "load engines")?;
+    "numberOfExecutions": Shape::Integer => |case, node| case.executions = executions(node)?;
+    "perfConfig": super::perf::PERF => |case, node| super::perf::read(case, node)?;
 
     "contractHash" | "stopOnFirstFailureForPerfTest" | "outFileName"
     | "simulationNumber" | "serverApiAuth" | "serverApiTarget" | "externalApi" => |_, _| ();
@@ -188,13 +188,13 @@ fn validate(case: &mut Case) {
     }
 }
 
-fn refuse(asked_for: bool, what: &str) -> Result<(), Problem> {
-    if asked_for { Err(Problem::unsupported(what)) } else { Ok(()) }
-}
-
-fn names_an_engine(node: &Node) -> bool {
-    let engine = node.members().iter().find(|(key, _)| key.name == "type").and_then(|(_, kind)| kind.word().ok()?);
-    engine.is_some_and(|engine| !engine.eq_ignore_ascii_case("none"))
+fn executions(node: &Node) -> Result<Option<usize>, Problem> {
+    const MOST: i64 = 10_000_000;
+    match node.integer()? {
+        ..=1 => Ok(None),
+        count @ ..=MOST => Ok(usize::try_from(count).ok()),
+        _ => Err(Problem::new(format!("the limit is {MOST} executions"))),
+    }
 }
 
 /// Reads the items of a list that are not blank.

@@ -8,6 +8,7 @@ mod case_table;
 pub(crate) mod csv;
 pub(crate) mod fields;
 mod node;
+mod perf;
 pub(crate) mod shared;
 #[cfg(test)]
 mod tests;

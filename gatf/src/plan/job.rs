@@ -18,6 +18,8 @@ pub(crate) enum Job {
     /// Fails with what is wrong with this file.
     Broken(String),
     Cases(Work),
+    /// Runs the load profile of this name.
+    Load(String),
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod assemble;
 mod features;
 mod job;
 mod links;
+mod load;
 mod neighbours;
 mod order;
 mod reasons;
@@ -23,6 +24,7 @@ use gatf_harness::{Label, Lock, Test};
 
 pub(crate) use job::{Job, Member, Need, Neighbours, ScenarioRun, ScriptRun, Unit, Work};
 pub(crate) use links::gives;
+pub(crate) use load::add_load_tests;
 pub(crate) use rust::lost_tests;
 pub(crate) use scripts::label as script_label;
 
@@ -31,6 +33,9 @@ use crate::diagnostic::Problem;
 use crate::hooks;
 use crate::model::{Case, TestFile};
 use crate::providers::{Provider, Rows};
+
+/// The lock that a test which runs alone takes from all others.
+const SERIAL: &str = "serial";
 
 pub(crate) struct Plan {
     pub(crate) tests: Vec<Test<Job>>,
@@ -88,7 +93,7 @@ fn add_locks(tests: &mut [Test<Job>], config: &Config) {
         let named =
             tags(test).filter(|tag| tag.starts_with("lock:")).map(|tag| Lock { name: tag.clone(), shared: false });
         let locks: Vec<_> =
-            named.chain(any_serial.then(|| Lock { name: "serial".into(), shared: !is_serial(test) })).collect();
+            named.chain(any_serial.then(|| Lock { name: SERIAL.into(), shared: !is_serial(test) })).collect();
         test.locks.extend(locks);
     }
 }

@@ -18,6 +18,10 @@ fn class(provider: &ProviderDefinition) -> &str {
     provider.class.strip_prefix(PACKAGE).unwrap_or(&provider.class)
 }
 
+pub(super) fn is_per_user(provider: &ProviderDefinition) -> bool {
+    class(provider) == FILE_PER_USER
+}
+
 /// The file that a provider reads, as it is written.
 pub(crate) fn file_of(provider: &ProviderDefinition) -> Option<&str> {
     provider.args.first().map(|path| path.trim()).filter(|_| matches!(class(provider), FILE | FILE_PER_USER))
@@ -38,8 +42,8 @@ pub(super) fn rows(provider: &ProviderDefinition, config: &Config, seed: u64) ->
         }
         (INLINE, _) => inline(provider),
         (RANDOM, _) => random(provider, &mut crate::util::rng(seed, name)),
-        (FILE, _) => file::rows(provider, config, false),
-        (FILE_PER_USER, _) => file::rows(provider, config, true),
+        (FILE, _) => file::rows(provider, config, None),
+        (FILE_PER_USER, _) => file::rows(provider, config, Some(0)),
         (other, _) => {
             let class = &provider.class;
             Err(Problem::new(format!("`{class}` is a Java class, and no Rust provider is registered under that name"))

@@ -23,16 +23,16 @@ struct Options {
     sheet: usize,
 }
 
-/// With `per_user`, the first user's own file, `name_1.ext`, is read if there is one.
-pub(super) fn rows(provider: &ProviderDefinition, config: &Config, per_user: bool) -> Result<Vec<Row>, Problem> {
+/// With a user, its own file is read if there is one: `name_1.ext` for the first.
+pub(super) fn rows(provider: &ProviderDefinition, config: &Config, user: Option<usize>) -> Result<Vec<Row>, Problem> {
     let [name, kind, options @ ..] = &provider.args[..] else {
         return Err(Problem::new("a file provider takes at least two `args`: the file, and its type"));
     };
     let (name, options) = (name.trim(), read_options(options)?);
     let own = name
         .rsplit_once('.')
-        .filter(|_| per_user)
-        .and_then(|(stem, extension)| config.resource(&format!("{stem}_1.{extension}")).ok());
+        .zip(user)
+        .and_then(|((stem, extension), user)| config.resource(&format!("{stem}_{}.{extension}", user + 1)).ok());
     read(kind, || own.map_or_else(|| config.resource(name), Ok), &provider.properties, &options, config)
 }
 

@@ -82,6 +82,17 @@ impl<'a> Provider<'a> {
         }
     }
 
+    pub(crate) fn is_per_user(self) -> bool {
+        self.function.is_none()
+            && self.definition.is_some_and(|definition| builtin::is_per_user(&definition.value.value))
+    }
+
+    /// The rows of a user of a load run, who is counted from 0.
+    pub(crate) fn fetch_for(self, user: usize, config: &Config) -> Result<Vec<Row>, Problem> {
+        let Some(definition) = self.definition else { return Ok(Vec::new()) };
+        file::rows(&definition.value.value, config, Some(user)).map_err(|problem| definition.blame(problem))
+    }
+
     /// Fetches the rows now. A Rust function runs on a thread and runtime of its own.
     pub(crate) fn fetch(self, config: &Arc<Config>, seed: u64) -> Result<Vec<Row>, Problem> {
         self.check_enabled()?;

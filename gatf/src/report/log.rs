@@ -112,9 +112,7 @@ impl ExecutionLog {
             for cell in
                 [&step.label.file, &step.label.name].into_iter().chain(step.facts.iter().map(|(_, value)| value))
             {
-                // The apostrophe keeps a spreadsheet from running the cell as a formula.
-                let guard = if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-                let _ = write!(self.0.text, "\"{guard}{}\",", cell.replace('"', "\"\""));
+                let _ = write!(self.0.text, "\"{}\",", super::as_text_in_a_sheet(cell).replace('"', "\"\""));
             }
             let _ = writeln!(self.0.text, "{},{}", step.status.as_str(), step.duration.as_millis());
         }

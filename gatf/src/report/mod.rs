@@ -7,6 +7,7 @@ mod log;
 pub(crate) mod page;
 pub(crate) mod results;
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -60,6 +61,11 @@ impl<L: Layout> Live<L> {
     }
 }
 
+/// The apostrophe keeps a spreadsheet from running the cell as a formula.
+pub(crate) fn as_text_in_a_sheet(cell: &str) -> Cow<'_, str> {
+    if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}").into() } else { cell.into() }
+}
+
 /// Names the path in an error about it.
 fn about(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
@@ -74,8 +80,8 @@ fn remove(path: &Path) -> io::Result<bool> {
 }
 
 /// Returns the folder, if it was there.
-fn remove_attachments(reports: &Path) -> io::Result<Option<PathBuf>> {
-    let folder = Some(reports.join(ATTACHMENTS)).filter(|folder| folder.is_dir());
+fn remove_folder(reports: &Path, name: &str) -> io::Result<Option<PathBuf>> {
+    let folder = Some(reports.join(name)).filter(|folder| folder.is_dir());
     folder.map(|folder| fs::remove_dir_all(&folder).map_err(about(&folder)).map(|()| folder)).transpose()
 }
 
@@ -95,7 +101,7 @@ impl Reports {
     pub(crate) fn create(config: &Config, chosen: Reporters, summary: Summary) -> io::Result<Self> {
         let folder = &config.report_dir;
         fs::create_dir_all(folder).map_err(about(folder))?;
-        remove_attachments(folder)?;
+        remove_folder(folder, ATTACHMENTS)?;
         remove(&folder.join(coverage::FILE))?;
         let open = |name: &str, wanted: bool| {
             if wanted { create(&folder.join(name)).map(Some) } else { remove(&folder.join(name)).map(|_| None) }
@@ -153,7 +159,9 @@ pub(crate) fn clean(config: &Config) -> io::Result<Vec<PathBuf>> {
             removed.push(path);
         }
     }
-    removed.extend(remove_attachments(folder)?);
+    removed.extend(
+        [remove_folder(folder, ATTACHMENTS)?, remove_folder(folder, crate::load::FOLDER)?].into_iter().flatten(),
+    );
     locks::FILES.iter().try_for_each(|name| remove(&folder.join(name)).map(drop))?;
     // These fail, as they should, if the folders hold anything more.
     let _ = (fs::remove_dir(&logs), (*folder != config.site.root).then(|| fs::remove_dir(folder)));

@@ -98,6 +98,11 @@ impl Layout for Results {
         );
         let _ =
             write!(json, ",\"tags\":{}", Value::Array(label.tags.iter().map(|tag| text(format!("@{tag}"))).collect()));
+        if !step.figures.is_empty() {
+            let figures =
+                step.figures.iter().map(|(name, value)| (&**name, Value::parse(value).unwrap_or_else(|_| text(value))));
+            let _ = write!(json, ",\"figures\":{}", Value::object(figures));
+        }
         if step.status == Status::Skipped {
             let _ = write!(json, ",\"skipReason\":{}", text(&step.message));
         }

@@ -60,9 +60,9 @@ pub(super) async fn add_credentials(
     let Some(provider) = &auth.provider else { return Ok(()) };
     let name = &provider.value.value;
     let rows = environment.rows(name, false, context).await.map_err(|problem| provider.blame(problem))?;
-    let mut form = Vec::new();
+    let (mut form, row) = (Vec::new(), context.state().user.unwrap_or(0) % rows.len().max(1));
     for (index, (field, placement)) in auth.credentials.iter().enumerate() {
-        let value = crate::providers::cell(&rows, name, 0, field).map_err(|cause| provider.blame(cause.into()))?;
+        let value = crate::providers::cell(&rows, name, row, field).map_err(|cause| provider.blame(cause.into()))?;
         if index == 1 {
             context.state().carried.secrets.add(value);
         }

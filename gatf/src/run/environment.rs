@@ -39,7 +39,11 @@ impl Environment<'_> {
             context.state().own_sources.contains_key(name) || super::data::Source::named(name, context).is_err()
         };
         if afresh || provider.is_live() || source.is_some_and(is_unread) {
-            self.fetch(provider, context).await
+            return self.fetch(provider, context).await;
+        }
+        let user = context.state().user;
+        if let Some(user) = user.filter(|_| provider.is_per_user()) {
+            self.suite.rows.get(&format!("{name} of user {user}"), || provider.fetch_for(user, &self.suite.config))
         } else {
             self.suite.rows(name, self.attempt)
         }

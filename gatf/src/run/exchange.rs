@@ -48,6 +48,12 @@ pub(super) struct Report {
     pub(super) facts: Vec<(String, String)>,
     pub(super) soft_failures: usize,
     pub(super) attachments: Vec<String>,
+    /// How long its responses took, and the status of the last.
+    pub(super) waited: Option<Duration>,
+    pub(super) status: Option<u16>,
+    pub(super) figures: Vec<(String, String)>,
+    /// The test was stopped while it ran.
+    pub(super) is_cut_off: bool,
 }
 
 pub(super) struct Try {
@@ -83,6 +89,19 @@ impl<'a> Exchange<'a> {
     }
 
     pub(super) async fn run(&self) -> Report {
+        // In a load run, each is one request like any other.
+        let times_itself =
+            (self.case.perf.is_some() || self.case.executions.is_some()) && self.context.state().user.is_none();
+        match (&self.case.perf, self.case.executions) {
+            (Some(perf), _) if times_itself => Box::pin(self.run_as_load(perf))
+                .await
+                .unwrap_or_else(|problems| Report { problems, ..Report::default() }),
+            (_, Some(count)) if times_itself => Box::pin(self.run_repeatedly(count)).await,
+            _ => self.run_once().await,
+        }
+    }
+
+    pub(super) async fn run_once(&self) -> Report {
         // Told ahead, since a test that hangs or is killed cannot tell it afterwards.
         self.tally("error");
         match self.start().await {

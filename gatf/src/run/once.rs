@@ -1,5 +1,9 @@
 //! Work that one test does for the whole run.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
 use gatf_harness::Once;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -8,6 +12,28 @@ use super::environment::Environment;
 use super::question::to_json;
 use crate::diagnostic::{Problem, render};
 use crate::hooks::Context;
+use crate::util::lock;
+
+/// The keys that a task of this process is asking for.
+static ASKED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Waiting for a value blocks the thread, and with it the task that may be making that value. So tasks wait here.
+struct Turn<'a>(&'a str);
+
+impl<'a> Turn<'a> {
+    async fn at(key: &'a str) -> Self {
+        while !lock(&ASKED).insert(key.to_owned()) {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        Self(key)
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        lock(&ASKED).remove(self.0);
+    }
+}
 
 impl Environment<'_> {
     /// The first test to ask does `work`, and all get its result. A failure is shared too, so that a wrong password
@@ -30,6 +56,8 @@ impl Environment<'_> {
         has_failed: fn(&T) -> bool,
         work: impl Future<Output = T>,
     ) -> Result<T, Problem> {
+        let shares_its_thread = self.stack.context().state().shares_its_thread;
+        let _turn = if shares_its_thread { Some(Turn::at(key).await) } else { None };
         let mut round = 1;
         let lease = loop {
             match self.attempt.once(&format!("{round} {key}")).map_err(Problem::rendered)? {

@@ -11,6 +11,9 @@ use gatf_harness::{Label, Part, Status, Step, Test, Timer};
 use super::exchange::Report;
 use crate::diagnostic::{Problem, SourceFile, Span, render};
 use crate::hooks::{Context, Outcome};
+use crate::http::Breakdown;
+use crate::load::User;
+use crate::secrets::Secrets;
 
 #[derive(Default)]
 pub(super) struct Results(RefCell<Vec<Entry>>);
@@ -117,7 +120,7 @@ impl Results {
         for entry in self.0.borrow_mut().iter_mut() {
             if let Some((_, source, span)) = &entry.running {
                 let problems = vec![problem.clone().at(span).in_file(source)];
-                entry.end(Report { problems, ..Report::default() });
+                entry.end(Report { problems, is_cut_off: true, ..Report::default() });
                 charged = true;
             }
         }
@@ -135,20 +138,39 @@ impl Results {
         Outcome { failures: problems.map(line).collect() }
     }
 
+    /// Gives the steps to the meter of a load run.
+    pub(super) fn note_for(&self, user: &User, context: &Context) {
+        for Entry { step: Step { label, status, duration, .. }, report, .. } in self.0.borrow().iter() {
+            // All rows are one step.
+            let name = label
+                .name
+                .strip_suffix(']')
+                .and_then(|name| name.rsplit_once(" [row "))
+                .map_or(&*label.name, |(name, _)| name);
+            let sample = || gatf_harness::report::plain(&report.in_words(&context.secrets(), context));
+            match status {
+                Status::Skipped => {}
+                _ if report.is_cut_off => user.note_cut_off(&label.file, name),
+                Status::Failed => {
+                    user.note(&label.file, name, report.waited.unwrap_or(*duration), Some((report.kind(), &sample)))
+                }
+                _ => user.note(&label.file, name, report.waited.unwrap_or(*duration), None),
+            }
+        }
+    }
+
     /// Those of `parts` that a failed test never reached are reported as skipped.
     pub(super) fn into_outcome(self, parts: &[Part], context: &Context) -> gatf_harness::Outcome {
         let (secrets, mut steps) = (context.secrets(), Vec::new());
         for Entry { mut step, report, .. } in self.0.into_inner() {
             step.message = match step.status {
-                Status::Failed => render(&report.problems, &secrets, &context.config().site.shown_from),
+                Status::Failed => report.in_words(&secrets, context),
                 _ if step.message.is_empty() => step.message,
                 _ => secrets.mask(&step.message).into_owned(),
             };
-            if let Some(transcript) = &report.transcript {
-                step.message.extend(["\n\n", &transcript.render(&secrets, true)]);
-            }
             step.facts.extend(report.facts.into_iter().map(|(name, value)| (name, secrets.mask(&value).into_owned())));
-            (step.soft_failures, step.attachments) = (report.soft_failures, report.attachments);
+            (step.soft_failures, step.attachments, step.figures) =
+                (report.soft_failures, report.attachments, report.figures);
             steps.push(step);
         }
         if parts.len() > 1 && steps.iter().any(|step| step.status == Status::Failed) {
@@ -162,6 +184,23 @@ impl Results {
         }
         let log = std::mem::take(&mut context.state().log);
         gatf_harness::Outcome { steps, log: secrets.mask(&log).into_owned() }
+    }
+}
+
+impl Report {
+    fn in_words(&self, secrets: &Secrets, context: &Context) -> String {
+        let problems = render(&self.problems, secrets, &context.config().site.shown_from);
+        self.transcript.iter().fold(problems, |all, transcript| all + "\n\n" + &transcript.render(secrets, true))
+    }
+
+    /// Of a failure. There are few, so that they can be counted.
+    fn kind(&self) -> String {
+        match (self.problems.iter().find_map(|problem| Breakdown::of(&problem.message)), self.status) {
+            (Some(breakdown), _) => breakdown.name().to_owned(),
+            (_, Some(status @ 400..)) => format!("status {status}"),
+            (_, Some(_)) => "failed check".to_owned(),
+            (_, None) => "failed step".to_owned(),
+        }
     }
 }
 

@@ -95,7 +95,13 @@ impl Exchange<'_> {
     }
 
     pub(super) fn log(&self, request: &Request, response: Option<&Response>, report: &mut Report) {
-        let (log, method, url) = (&mut self.context.state().log, &request.method, url::encode_illegal(&request.url));
+        report.status = response.map(Response::status);
+        report.waited = response.map(|response| report.waited.unwrap_or_default() + response.elapsed());
+        let state = &mut *self.context.state();
+        if state.user.is_some() {
+            return;
+        }
+        let (log, method, url) = (&mut state.log, &request.method, url::encode_illegal(&request.url));
         log.push_str(&app_log::drain_own());
         let _ = match response {
             None => writeln!(log, "{method} {url} → no response"),

@@ -168,5 +168,6 @@ fn key(name: &str, flow: &Flow<'_>, context: &Context, has_own_url: bool) -> Str
             template.variables(&mut |variable| drop(read.insert(variable.to_owned(), context.get(variable))))
         });
     }
-    to_json(&(name, context.base_url().filter(|_| !has_own_url), read))
+    let user = context.state().user;
+    to_json(&(name, context.base_url().filter(|_| !has_own_url), read, user))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use gatf_harness::select::TagExpression;
 use gatf_harness::{Attempt, Label, Options, Outcome, Recorder, Status, Step, Test, Timer};
 use serde::de::DeserializeOwned;
 
@@ -29,6 +30,7 @@ pub(crate) struct Suite {
     pub(crate) config: Arc<Config>,
     pub(super) seed: u64,
     choices: Choices,
+    tags: Vec<TagExpression>,
     summary: Summary,
     pub(super) files: Files,
     pub(super) rows: providers::Cache,
@@ -77,7 +79,12 @@ impl Suite {
         };
         gatf_harness::panic::observe_others(app_log::write);
         let under_nextest = matches!(config.site.runner, Runner::Nextest { .. });
-        Self { under_nextest, only_lists: options.list, ..Self::of(Arc::new(config), choices, summary) }
+        Self {
+            under_nextest,
+            only_lists: options.list,
+            tags: options.tags.clone(),
+            ..Self::of(Arc::new(config), choices, summary)
+        }
     }
 
     /// One that holds all that it needs itself.
@@ -87,6 +94,7 @@ impl Suite {
             config,
             seed: summary.seed,
             choices,
+            tags: Vec::new(),
             summary,
             browsers: Arc::default(),
             databases: Arc::default(),
@@ -153,7 +161,21 @@ impl Suite {
         self.collected.as_ref().map(|all| lock(all).clone()).unwrap_or_default()
     }
 
+    /// What the run was asked to pick, besides names.
+    pub(super) fn filters(&self) -> Options {
+        let mut options = Options::default();
+        options.tags.clone_from(&self.tags);
+        super::add_filters(&mut options, &self.choices, &self.config);
+        options
+    }
+
     pub(crate) fn survey(&self) -> Survey {
+        let mut survey = self.survey_without_load();
+        plan::add_load_tests(&mut survey.tests, &self.config);
+        survey
+    }
+
+    pub(super) fn survey_without_load(&self) -> Survey {
         let config = &*self.config;
         let fails = |name: &str, title: &str, job| {
             let mut test = Test::new(name.to_owned(), Label::named(title.to_owned()), job);
@@ -234,7 +256,7 @@ impl Suite {
                     vec![Problem::new(format!("{name} could not be loaded when the tests were listed; run them again"))]
                 }
             },
-            Job::Cases(_) => Vec::new(),
+            Job::Cases(_) | Job::Load(_) => Vec::new(),
         }
     }
 
@@ -340,6 +362,7 @@ impl gatf_harness::Suite for Suite {
                     &[Problem::new("its file has changed since the tests were listed, and no longer holds this test")],
                 ),
             },
+            Job::Load(name) => self.run_profile(name, test, attempt),
             job => {
                 self.note(Trouble::Invalid);
                 if let Job::Broken(name) = job {

@@ -12,6 +12,7 @@ use gatf_harness::{Attempt, Outcome, Stop, Test, Timer, panic};
 use super::compare::Comparison;
 use super::environment::Environment;
 use super::flow::Flow;
+use super::load::Ready;
 use super::question::Question;
 use super::results::Results;
 use super::script::{self, Stage};
@@ -23,12 +24,16 @@ use crate::config::BaseUrl;
 use crate::diagnostic::Problem;
 use crate::hooks::{self, Call, Carried, Context, Driver, Kind, Registration, Stack, State, app_log};
 use crate::http::Client;
+use crate::load::User;
 use crate::model::{Case, Row};
 use crate::plan::{Job, Work};
 use crate::util::unless;
 
 /// How long teardown may take once a test has been stopped. nextest kills it ten seconds after its own signal.
 const TEARDOWN: Duration = Duration::from_secs(8);
+
+/// A load run ends on time.
+const TEARDOWN_OF_A_USER: Duration = Duration::from_secs(2);
 
 /// How long the browser of a test that was stopped has to close its windows. They end with the connection anyway.
 const TO_CLOSE: Duration = Duration::from_secs(2);
@@ -48,7 +53,7 @@ struct Run<'a> {
     test: &'a Test<Job>,
     work: &'a Work,
     attempt: &'a Attempt,
-    hooks: Vec<(usize, &'static Registration)>,
+    hooks: &'a [(usize, &'static Registration)],
     results: Results,
     context: Context,
     windows: Rc<Windows>,
@@ -60,23 +65,8 @@ struct Run<'a> {
 
 pub(super) fn run(suite: &Arc<Suite>, test: &Test<Job>, work: &Work, attempt: &Attempt) -> Outcome {
     let (hooks, start) = (hooks::for_test(&test.parts, &suite.config), SystemTime::now());
-    // In the order in which they are written, which a fixture that loads `@fixtures:…` depends on.
-    let mut seen = FnvHashSet::default();
-    let tags = test.parts.iter().flat_map(|part| &part.label.tags).filter(|tag| seen.insert(*tag)).cloned().collect();
-    let context = Context::new(suite.config.clone(), &test.name, tags, State::default());
-    let mut run = Run {
-        suite,
-        test,
-        work,
-        attempt,
-        hooks,
-        results: Results::default(),
-        context,
-        windows: Rc::default(),
-        unclean: RefCell::default(),
-        next_step: Cell::new(0),
-        has_server_log: Cell::new(false),
-    };
+    let context = Context::new(suite.config.clone(), &test.name, tags(test), State::default());
+    let mut run = Run::new(suite, (test, work), attempt, &hooks, context);
 
     if let Err((stage, problem)) =
         run.prepare().and_then(|()| run.on_a_runtime().map_err(|problem| ("runtime", problem)))
@@ -95,7 +85,70 @@ pub(super) fn run(suite: &Arc<Suite>, test: &Test<Job>, work: &Work, attempt: &A
     run.results.into_outcome(if work.script.is_some() { &[] } else { &test.parts }, &run.context)
 }
 
-impl Run<'_> {
+/// Runs a test for a user of a load run, on that user's runtime and connections.
+pub(super) async fn run_for(user: &User, suite: &Arc<Suite>, ready: &Ready, has_own_thread: bool) {
+    let Job::Cases(work) = &ready.test.job else { return };
+    let (carried, rng) = (ready.carried.clone(), Some(user.rng.borrow_mut().fork()));
+    let state = State { carried, rng, user: Some(user.number), shares_its_thread: !has_own_thread, ..State::default() };
+    let mut context = Context::new(suite.config.clone(), &ready.test.name, ready.tags.clone(), state);
+    if let Some(row) = &ready.row {
+        context = context.view(&ready.tags, row.clone());
+    }
+    let run = Run::new(suite, (&ready.test, work), &user.attempt, &ready.hooks, context);
+    // It would be fetched for each of thousands of failures.
+    run.has_server_log.set(true);
+    run.whole(&user.client).await;
+    run.results.note_for(user, &run.context);
+}
+
+/// In the order in which they are written, which a fixture that loads `@fixtures:…` depends on.
+pub(super) fn tags(test: &Test<Job>) -> Vec<String> {
+    let mut seen = FnvHashSet::default();
+    test.parts.iter().flat_map(|part| &part.label.tags).filter(|tag| seen.insert(*tag)).cloned().collect()
+}
+
+pub(super) fn row(suite: &Suite, work: &Work, row: (usize, usize), attempt: &Attempt) -> Result<Row, Problem> {
+    let (files, member) = (suite.files_of(&work.unit).ok_or_else(Flow::changed)?, &work.unit.members[0]);
+    let case = files[0].case(member.index);
+    match &case.provider {
+        Some(provider) => suite.row(&provider.value, row, attempt),
+        None => case.row(row.0).cloned().ok_or_else(Flow::changed),
+    }
+}
+
+pub(super) fn runs_rust(suite: &Suite, work: &Work, functions: &[(usize, &'static Registration)]) -> bool {
+    if work.rust.is_some() || functions.iter().any(|(_, function)| function.joins_a_test()) {
+        return true;
+    } else if work.scenario.is_some() {
+        // Its JavaScript may call any step.
+        return hooks::cucumber::world().is_some() || hooks::all().iter().any(|function| function.kind == Kind::Step);
+    }
+    // Steps and live providers are named by cases, and a set-up's hooks go by its own tags.
+    let is_named = |case: &Case| {
+        case.has_steps()
+            || case.data_hooks.names().next().is_some()
+            || case.reads_live_provider
+            || (case.provider.is_some() && work.row.is_none())
+    };
+    let in_cases = || {
+        let files = suite.files_of(&work.unit).unwrap_or_default();
+        files.iter().zip(&work.unit.members).any(|(file, member)| is_named(file.case(member.index)))
+    };
+    hooks::all().iter().any(|function| !function.is_run_wide()) && (!work.setups.is_empty() || in_cases())
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        suite: &'a Arc<Suite>,
+        (test, work): (&'a Test<Job>, &'a Work),
+        attempt: &'a Attempt,
+        hooks: &'a [(usize, &'static Registration)],
+        context: Context,
+    ) -> Self {
+        let (results, windows, unclean, next_step, has_server_log) = Default::default();
+        Self { suite, test, work, attempt, hooks, results, context, windows, unclean, next_step, has_server_log }
+    }
+
     fn fail(&self, stage: &str, problems: Vec<Problem>) {
         self.results.fail_test(self.test, stage, problems);
     }
@@ -125,26 +178,18 @@ impl Run<'_> {
                 Question::Start(run_wide).put(self.attempt).map_err(|problem| ("before_all", problem))?;
             self.context.state().carried = carried;
         }
-        if let Some(row) = self.work.row {
-            self.context =
-                self.context.view(self.context.tags(), self.row(row).map_err(|problem| ("provider", problem))?);
+        if let Some(number) = self.work.row {
+            self.context = self.context.view(
+                self.context.tags(),
+                row(self.suite, self.work, number, self.attempt).map_err(|problem| ("provider", problem))?,
+            );
         }
         Ok(())
     }
 
-    fn row(&self, row: (usize, usize)) -> Result<Row, Problem> {
-        let (files, member) =
-            (self.suite.files_of(&self.work.unit).ok_or_else(Flow::changed)?, &self.work.unit.members[0]);
-        let case = files[0].case(member.index);
-        match &case.provider {
-            Some(provider) => self.suite.row(&provider.value, row, self.attempt),
-            None => case.row(row.0).cloned().ok_or_else(Flow::changed),
-        }
-    }
-
     /// A test with Rust or a browser in it gets a runtime of its own, so that the tasks it spawns end with it.
     fn on_a_runtime(&self) -> Result<(), Problem> {
-        if self.work.script.is_some() || self.runs_rust() {
+        if self.work.script.is_some() || runs_rust(self.suite, self.work, self.hooks) {
             app_log::take_own(true);
             let driven = hooks::drive(self.whole(&Rc::default()));
             self.context.state().log.push_str(&app_log::take_own(false));
@@ -161,28 +206,6 @@ impl Run<'_> {
             }
             Ok(())
         })
-    }
-
-    fn runs_rust(&self) -> bool {
-        if self.work.rust.is_some() || self.hooks.iter().any(|(_, function)| function.joins_a_test()) {
-            return true;
-        } else if self.work.scenario.is_some() {
-            // Its JavaScript may call any step.
-            return hooks::cucumber::world().is_some()
-                || hooks::all().iter().any(|function| function.kind == Kind::Step);
-        }
-        // Steps and live providers are named by cases, and a set-up's hooks go by its own tags.
-        let is_named = |case: &Case| {
-            case.has_steps()
-                || case.data_hooks.names().next().is_some()
-                || case.reads_live_provider
-                || (case.provider.is_some() && self.work.row.is_none())
-        };
-        let in_cases = || {
-            let files = self.suite.files_of(&self.work.unit).unwrap_or_default();
-            files.iter().zip(&self.work.unit.members).any(|(file, member)| is_named(file.case(member.index)))
-        };
-        hooks::all().iter().any(|function| !function.is_run_wide()) && (!self.work.setups.is_empty() || in_cases())
     }
 
     async fn whole(&self, client: &Rc<Client>) {
@@ -234,8 +257,9 @@ impl Run<'_> {
             if !was_stopped {
                 return stop_problem(self.attempt.stopped().await);
             }
-            tokio::time::sleep(TEARDOWN).await;
-            Problem::new(format!("teardown did not finish in {TEARDOWN:?}"))
+            let limit = if self.context.state().user.is_some() { TEARDOWN_OF_A_USER } else { TEARDOWN };
+            tokio::time::sleep(limit).await;
+            Problem::new(format!("teardown did not finish in {limit:?}"))
         };
         if let Err(problem) = unless(limit, work).await {
             self.fail(stage, vec![problem]);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{Done, Fault, Scenario};
 use crate::befta::tags::{self, Retryable};
 use crate::diagnostic::Problem;
+use crate::http::Breakdown;
 use crate::http::{Request, Response};
 use crate::model::Case;
 use crate::run::feature::Way;
@@ -108,18 +109,12 @@ fn why_again(rule: &Retryable, response: &Response) -> Result<Option<String>, St
 
 /// Whether Java would have thrown one of these. What a hook or a contract has refused is none.
 fn is_one_of(problem: &Problem, exceptions: &[String]) -> bool {
-    let (message, has) = (&problem.message, |words: &str| problem.message.contains(words));
-    let is_connecting = message.starts_with("could not connect");
-    let thrown: &[&str] = if !is_connecting && !message.starts_with("no complete response") {
-        return false;
-    } else if has("(httpRequestTimeout)") || has("(httpConnectionTimeout)") {
-        &["SocketTimeoutException"]
-    } else if is_connecting && (has("TLS") || has("certificate")) {
-        &["SSLException"]
-    } else if is_connecting {
-        &["ConnectException", "SocketException"]
-    } else {
-        &["SocketException", "NoHttpResponseException"]
+    let thrown: &[&str] = match Breakdown::of(&problem.message) {
+        None => return false,
+        Some(Breakdown::Timeout) => &["SocketTimeoutException"],
+        Some(Breakdown::Tls) => &["SSLException"],
+        Some(Breakdown::Broken) => &["SocketException", "NoHttpResponseException"],
+        Some(_) => &["ConnectException", "SocketException"],
     };
     exceptions.iter().any(|class| thrown.contains(&&**class) || matches!(&**class, "IOException" | "Exception"))
 }

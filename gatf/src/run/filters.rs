@@ -1,0 +1,51 @@
+//! Turns paths and `--grep` into the harness's filters.
+
+use std::path::Path;
+
+use gatf_harness::{Label, Options, Part};
+
+use crate::config::{Choices, Config};
+use crate::diagnostic::SourceFile;
+use crate::pattern::Pattern;
+
+pub(crate) fn add_filters(options: &mut Options, choices: &Choices, config: &Config) {
+    let Choices { grep, grep_invert, paths, lines, .. } = choices.clone();
+    if !grep.is_empty() {
+        options.also = Some(Box::new(move |part| has_match(&grep, &part.label)));
+    }
+    if !grep_invert.is_empty() || !paths.is_empty() {
+        let test_dir = config.test_dir.canonicalize().unwrap_or_else(|_| config.test_dir.clone());
+        let lines = Vec::from_iter(lines.into_iter().map(|(path, line)| (tests_at(&path, line), path)));
+        let in_paths = move |part: &Part| {
+            let file = test_dir.join(&part.label.file);
+            let mut named = lines.iter().filter(|(_, path)| *path == file && !part.opaque).peekable();
+            (paths.is_empty() || paths.iter().any(|path| file.starts_with(path)))
+                && (named.peek().is_none() || named.any(|(lines, _)| lines.contains(&part.label.line)))
+        };
+        // A result without a file is a failure of the whole suite, which no path may hide.
+        let is_wanted = move |part: &Part| {
+            (part.label.file.is_empty() || in_paths(part)) && (part.opaque || !has_match(&grep_invert, &part.label))
+        };
+        options.only = Some(Box::new(is_wanted));
+    }
+}
+
+/// The lines of the tests that a line of a feature stands for.
+fn tests_at(path: &Path, line: usize) -> Vec<usize> {
+    let Ok(feature) = SourceFile::read(path).and_then(|source| crate::gherkin::parse(&source)) else {
+        return Vec::new();
+    };
+    feature.places_at(line).into_iter().map(|place| feature.line_of(place)).collect()
+}
+
+/// The title that is searched has the description's tags after it, and no row number.
+fn has_match(patterns: &[Pattern], label: &Label) -> bool {
+    let mut title = label.title();
+    title.truncate(title.rfind(" [row ").unwrap_or(title.len()));
+    for tag in &label.tags {
+        if !label.name.split_whitespace().any(|word| crate::model::tag_in(word) == Some(tag)) {
+            title.extend([" @", tag]);
+        }
+    }
+    patterns.iter().any(|pattern| pattern.matches(&title) == Ok(true))
+}
