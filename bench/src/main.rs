@@ -1,6 +1,7 @@
 //! Times gatf beside Hurl and Playwright on generated work, and prints the rows of a Markdown table.
 
 mod browser;
+mod mock;
 mod package;
 mod race;
 mod server;
@@ -36,7 +37,8 @@ const ROOTS: &str = "roots.pem";
 /// The name, the size and the description of each benchmark.
 fn known() -> impl Iterator<Item = (&'static str, usize, &'static str)> {
     let of_browser = browser::BENCHMARKS.iter().map(|known| (known.name, known.count, known.about));
-    BENCHMARKS.iter().map(|known| (known.name, known.count, known.about)).chain(of_browser)
+    let of_mocks = mock::BENCHMARKS.iter().map(|known| (known.name, known.count, known.about));
+    BENCHMARKS.iter().map(|known| (known.name, known.count, known.about)).chain(of_mocks).chain(of_browser)
 }
 
 struct Options {
@@ -193,6 +195,11 @@ fn main() -> anyhow::Result<()> {
         // A test target has no commands.
         if via == "program" || benchmark.command == "test" {
             bench.run(benchmark)?;
+        }
+    }
+    for benchmark in mock::BENCHMARKS.iter().filter(|benchmark| names.is_empty() || is_named(benchmark.name)) {
+        if via == "program" {
+            bench.run_mock(benchmark)?;
         }
     }
     for benchmark in browser::BENCHMARKS.iter().filter(|benchmark| names.is_empty() || is_named(benchmark.name)) {

@@ -58,6 +58,7 @@ mod ide;
 mod js;
 mod karate;
 mod load;
+mod mock;
 mod model;
 mod parse;
 mod pattern;
@@ -162,7 +163,7 @@ macro_rules! __main {
 pub mod __private {
     pub use inventory;
 
-    pub use crate::command::{Command, Handover, Package, Verdict, doctor, help, main, paths, program, schema};
+    pub use crate::command::{Command, Handover, Package, Verdict, doctor, help, main, mock, paths, program, schema};
     pub use crate::config::{Target, has_config};
     pub use crate::hooks::call::{
         Call, Cause, HookReturn, Returned, Rows, Running, Served, Unread, argument, fallbacks, keep, kinds, never, text,

@@ -15,6 +15,7 @@ mod ide;
 mod karate;
 mod keeper;
 mod load;
+mod mocks;
 mod network;
 mod newsletter;
 mod nextest;

@@ -30,7 +30,7 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
         .collect();
 
     let selection = select(survey.tests, &options);
-    let (mut errors, mut seen, mut said) = (Vec::new(), HashSet::new(), HashSet::new());
+    let (mut errors, mut seen, mut said) = (run::mock::problems(&suite), HashSet::new(), HashSet::new());
     for test in &selection.tests {
         errors.extend(suite.problems_of(&test.job));
         let Job::Cases(work) = &test.job else { continue };

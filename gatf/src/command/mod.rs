@@ -7,6 +7,7 @@ mod check;
 mod doctor;
 mod list;
 mod load;
+mod mock;
 mod report;
 mod run_suite;
 mod schema;
@@ -21,9 +22,10 @@ use std::process::ExitCode;
 use serde::{Deserialize, Serialize};
 
 pub use doctor::doctor;
+pub use mock::mock;
 pub use schema::schema;
 
-use crate::config::{Arguments, Config, Runner, Site, Target};
+use crate::config::{Arguments, Config, MockArguments, Runner, Site, Target};
 
 /// A command of the program that works on a suite.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +98,8 @@ impl Package {
 /// The options of `gatf test`, a line each.
 pub fn help() -> String {
     let (all, of_suite, of_load) = (Arguments::help(false), Arguments::help_for_a_suite(), Arguments::help_for_load());
-    format!("{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}")
+    let of_mock = MockArguments::help();
+    format!("{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}\nOptions of mock:\n{of_mock}")
 }
 
 fn arguments(command: Command, args: Vec<OsString>) -> Result<Arguments, String> {

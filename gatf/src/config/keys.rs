@@ -8,7 +8,7 @@ use super::auth::AuthKeys;
 use super::data::{self, TestData};
 use super::variables::Reference;
 use super::{BaseUrl, Choices, Config, Globals, Placed, Redirects, portable, tree};
-use super::{browser, load, network, sources};
+use super::{browser, load, mocks, network, sources};
 use crate::diagnostic::{Problem, SourceFile};
 use crate::http::Route;
 use crate::parse::fields::{self, Field, PAIRS, Shape, TEXTS, choose_or_first, fields};
@@ -93,6 +93,7 @@ const KEYS: &[Field<Reader>] = fields! {
     "variables": PAIRS => |r, node| data::variables(r, node)?;
     "providers": data::PROVIDERS => |r, node| data::providers(r, node)?;
     "server": Shape::Table(|| fields::shapes(super::program::KEYS)) => |r, node| r.program(node)?;
+    "mocks": mocks::MOCKS => |r, node| mocks::read(r, node)?;
     "workflow": Shape::List(&TEXTS) => |r, node| r.workflows(node)?;
     "retries" => |r, node| r.config.retries = Some(gatf_harness::args::number(node.raw()?)?);
     "timeout" => |r, node| r.config.timeout = Some(gatf_harness::args::duration(node.raw()?)?);
@@ -363,6 +364,7 @@ impl Reader {
         config.browsing.choose(&choices.browsing);
         config.providers = self.data.providers;
         config.globals = Globals::resolve([self.data.variables, self.references].concat(), choices);
+        config.mocks.iter().for_each(|mock| config.globals.expect_mock(&mock.value.value.name));
         let password = config.auth.as_ref().map(|auth| &auth.credentials[1].0);
         for provider in &config.providers {
             provider.value.value.passwords(password).for_each(|password| config.globals.secrets.add(password));

@@ -7,6 +7,7 @@ mod data;
 mod karate;
 mod keys;
 mod load;
+mod mocks;
 mod network;
 mod program;
 mod site;
@@ -25,6 +26,7 @@ pub(crate) use data::ProviderDefinition;
 pub(crate) use karate::KarateSettings;
 pub(crate) use keys::CONFIG;
 pub(crate) use load::{Load, parsed as parsed_list};
+pub(crate) use mocks::{MockArguments, NamedMock};
 pub(crate) use program::Program;
 pub(crate) use site::{Runner, Site};
 pub use site::{Target, has_config};
@@ -139,6 +141,7 @@ pub(crate) struct Config {
     pub(crate) yaml: YamlSettings,
     pub(crate) karate: KarateSettings,
     pub(crate) program: Option<Program>,
+    pub(crate) mocks: Vec<Placed<NamedMock>>,
     pub(crate) browsing: Browsing,
 
     pub(crate) workers: Option<usize>,
@@ -212,6 +215,7 @@ impl Config {
             yaml: YamlSettings::default(),
             karate: KarateSettings::default(),
             program: None,
+            mocks: Vec::new(),
             browsing: Browsing::default(),
             workers: None,
             retries: None,

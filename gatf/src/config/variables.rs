@@ -1,7 +1,7 @@
 //! Global variables, with their references to the environment resolved.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Choices;
 use crate::secrets::Secrets;
@@ -29,6 +29,8 @@ impl<'a> Reference<'a> {
 pub(crate) struct Globals {
     /// An unset reference is an error only for the cases that use it.
     values: Arc<HashMap<String, Result<String, String>>>,
+    /// The URLs of the mocks of gatf.toml, which are known once those have started.
+    mocks: Vec<(String, Arc<OnceLock<String>>)>,
     pub(crate) secrets: Secrets,
 }
 
@@ -63,10 +65,41 @@ impl Globals {
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<Option<String>, String> {
-        self.values.get(name).cloned().transpose()
+        match self.mock(name) {
+            Some(url) => url.get().cloned().map(Some).ok_or_else(|| format!("the mock `{name}` has not started yet")),
+            None => self.values.get(name).cloned().transpose(),
+        }
+    }
+
+    fn mock(&self, name: &str) -> Option<&OnceLock<String>> {
+        self.mocks.iter().find(|(own, _)| own == name).map(|(_, url)| &**url)
+    }
+
+    pub(crate) fn is_mock(&self, name: &str) -> bool {
+        self.mock(name).is_some()
+    }
+
+    /// A variable of the same name stands for the real service, and takes the mock's place.
+    pub(super) fn expect_mock(&mut self, name: &str) {
+        let is_free = !self.values.contains_key(name);
+        self.mocks.extend(is_free.then(|| (name.to_owned(), Arc::default())));
+    }
+
+    pub(crate) fn lack_a_mock(&self) -> bool {
+        self.mocks.iter().any(|(_, url)| url.get().is_none())
+    }
+
+    pub(crate) fn set_mock(&self, name: &str, url: &str) {
+        self.mock(name).map(|own| own.set(url.to_owned()));
+    }
+
+    /// With the URL of each mock in place of its `${name}`.
+    pub(crate) fn with_mocks(&self, text: &str) -> String {
+        let started = self.mocks.iter().filter_map(|(name, url)| Some((format!("${{{name}}}"), url.get()?)));
+        started.fold(text.to_owned(), |text, (name, url)| text.replace(&name, url))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.values.keys().map(String::as_str)
+        self.values.keys().chain(self.mocks.iter().map(|(name, _)| name)).map(String::as_str)
     }
 }

@@ -32,12 +32,7 @@ impl Spec {
         operation: &'s Operation,
         reply: &Reply<'_>,
     ) -> (Option<&'s str>, Result<(), Problem>) {
-        let declared = [&reply.status.to_string(), &format!("{}XX", reply.status / 100), "default"]
-            .into_iter()
-            .find_map(|wanted| {
-                operation.place.members_of("responses").find(|(status, _)| status.eq_ignore_ascii_case(wanted))
-            });
-        match declared {
+        match operation.declared(reply.status) {
             Some((status, response)) => {
                 let verdict = self.judge_content(operation, response, reply);
                 (Some(status), verdict.and_then(|()| self.judge_headers(operation, response, reply)))
@@ -92,7 +87,7 @@ impl Spec {
         })
     }
 
-    fn contents<'a>(
+    pub(super) fn contents<'a>(
         &self,
         operation: &Operation,
         response: Place,

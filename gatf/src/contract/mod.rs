@@ -8,6 +8,7 @@ mod headers;
 mod judge;
 mod place;
 mod route;
+mod sample;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use fnv::FnvHashMap;
 use percent_encoding::percent_decode_str;
 
 pub(crate) use judge::Reply;
+pub(crate) use sample::{Sample, Wish};
 
 use crate::diagnostic::Problem;
 use crate::schema::Schema;
@@ -26,6 +28,8 @@ use place::Place;
 use route::Route;
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+
+static READ: PerFile<Arc<Spec>> = PerFile::new();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Version {
@@ -56,7 +60,6 @@ pub(crate) struct Operation {
 
 impl Spec {
     pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Problem> {
-        static READ: PerFile<Arc<Spec>> = PerFile::new();
         READ.get(path, |path| {
             let root = Place::root(Document::read(path)?);
             Ok(Arc::new(Self {
@@ -66,6 +69,12 @@ impl Spec {
                 schemas: Mutex::default(),
             }))
         })
+    }
+
+    /// The files will be read again.
+    pub(crate) fn forget_all() {
+        READ.clear();
+        Document::forget_all();
     }
 
     /// In the order of the file.
@@ -113,6 +122,12 @@ impl Spec {
 }
 
 impl Operation {
+    /// The declared status that a status falls under, and its response.
+    fn declared(&self, status: u16) -> Option<(&'static str, Place)> {
+        let find = |wanted: &str| self.place.members_of("responses").find(|(own, _)| own.eq_ignore_ascii_case(wanted));
+        [&status.to_string(), &format!("{}XX", status / 100), "default"].into_iter().find_map(find)
+    }
+
     fn pointer(&self) -> String {
         format!("/paths/{}/{}", self.path.replace('~', "~0").replace('/', "~1"), self.method.to_ascii_lowercase())
     }

@@ -66,6 +66,9 @@ pub(crate) fn discover(config: &Config) -> Discovery {
     if let Some(spec) = &config.openapi {
         named.add(config.resource(&spec.value.value), "it is the contract");
     }
+    for file in config.mocks.iter().flat_map(|mock| &mock.value.value.settings.files) {
+        named.add(config.resource(&file.to_string_lossy()), "it is a mock");
+    }
     if let Some(file) = &config.wsdl_list {
         named.add(config.resource(&file.value.value), "it lists the WSDLs");
     }
@@ -193,7 +196,7 @@ fn broken(name: &str, path: PathBuf, stamp: Stamp, problem: Problem) -> Arc<Test
     Arc::new(TestFile { errors: vec![problem.in_file(&source)], ..TestFile::empty(name, stamp, source) })
 }
 
-fn stamp(path: &Path) -> Stamp {
+pub(crate) fn stamp(path: &Path) -> Stamp {
     let modified =
         |found: &std::fs::Metadata| Some(found.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos() as u64);
     path.metadata().map_or(Stamp::default(), |found| Stamp(found.len(), modified(&found).unwrap_or(0)))

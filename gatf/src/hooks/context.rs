@@ -137,7 +137,7 @@ impl Context {
 
     /// The base URL of cases that have none of their own.
     pub fn base_url(&self) -> Option<String> {
-        self.base(&self.state()).map(|base| base.url.clone())
+        self.base(&self.state()).map(|base| self.config().globals.with_mocks(&base.url))
     }
 
     /// Sends the test's requests here; in `before_all`, those of every test.

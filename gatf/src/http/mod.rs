@@ -23,5 +23,5 @@ pub(crate) use messages::{Messages, Stop};
 pub(crate) use request::BodyOrigin;
 pub use request::Request;
 pub use response::Response;
-pub(crate) use response::{header_title, media_type};
+pub(crate) use response::{decode_text, header_parameter, header_title, media_type};
 pub(crate) use route::{Identity, Proxies, Proxy, Route, basic};

@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use bytes::Bytes;
+use memchr::memmem;
+
+use super::header_parameter;
 
 #[derive(Clone)]
 pub(crate) struct Part {
@@ -39,4 +42,58 @@ pub(crate) fn encode_as(content_type: &str, parts: &[Part], encodings: &[Option<
     }
     body.extend_from_slice(format!("--{boundary}--\r\n").as_bytes());
     (format!("{content_type}; boundary={boundary}"), body)
+}
+
+/// A part as it has been received.
+pub(crate) struct Decoded {
+    pub(crate) name: String,
+    pub(crate) filename: Option<String>,
+    pub(crate) content_type: Option<String>,
+    pub(crate) transfer_encoding: Option<String>,
+    pub(crate) bytes: Bytes,
+}
+
+pub(crate) fn decode(content_type: &str, body: &Bytes) -> Result<Vec<Decoded>, String> {
+    let boundary = header_parameter(content_type, "boundary").ok_or("the multipart body has no `boundary`")?;
+    let (delimiter, cut) = (format!("\r\n--{boundary}"), "the multipart body ends before its last boundary");
+    // The first needs no line break before it.
+    let mut rest = &body[memmem::find(body, &delimiter.as_bytes()[2..]).ok_or(cut)? + delimiter.len() - 2..];
+    let mut parts = Vec::new();
+    while !rest.starts_with(b"--") {
+        let (part, after) = rest.split_at(memmem::find(rest, delimiter.as_bytes()).ok_or(cut)?);
+        let gap = memmem::find(part, b"\r\n\r\n").unwrap_or(part.len());
+        let head = String::from_utf8_lossy(&part[..gap]);
+        let header = |wanted: &str| {
+            let mut headers = head.lines().filter_map(|line| line.split_once(':'));
+            headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.trim().to_owned())
+        };
+        let disposition = header("content-disposition").unwrap_or_default();
+        parts.push(Decoded {
+            name: header_parameter(&disposition, "name").unwrap_or_default().to_owned(),
+            filename: header_parameter(&disposition, "filename").map(str::to_owned),
+            content_type: header("content-type"),
+            transfer_encoding: header("content-transfer-encoding"),
+            bytes: body.slice_ref(part.get(gap + 4..).unwrap_or_default()),
+        });
+        rest = &after[delimiter.len()..];
+    }
+    Ok(parts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_encoded_is_decoded_and_what_is_cut_is_refused() {
+        let file = Some(("a;b.txt".to_owned(), PathBuf::new()));
+        let part = Part { name: "doc".into(), media_type: "text/plain".into(), file, bytes: "\r\n\r\n--x".into() };
+        let (content_type, body) = encode(&[part.clone(), Part { file: None, bytes: Bytes::new(), ..part }]);
+        let (body, read) = (Bytes::from(body), |part: Decoded| (part.name, part.filename, part.bytes));
+        assert_eq!(
+            Vec::from_iter(decode(&content_type, &body).unwrap().into_iter().map(read)),
+            [("doc".into(), Some("a;b.txt".into()), "\r\n\r\n--x".into()), ("doc".into(), None, Bytes::new())]
+        );
+        assert!((0..body.len() - 2).all(|end| decode(&content_type, &body.slice(..end)).is_err()));
+    }
 }

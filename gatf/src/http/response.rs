@@ -38,6 +38,25 @@ pub(crate) fn media_type(content_type: &str) -> String {
     content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
+/// Such as the `charset` of a `Content-Type`, without its quotes.
+pub(crate) fn header_parameter<'a>(header: &'a str, wanted: &str) -> Option<&'a str> {
+    let mut is_quoted = false;
+    let ends = |letter| {
+        is_quoted ^= letter == '"';
+        letter == ';' && !is_quoted
+    };
+    let mut parameters = header.split(ends).skip(1).filter_map(|parameter| parameter.split_once('='));
+    parameters
+        .find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
+        .map(|(_, value)| value.trim().trim_matches('"'))
+}
+
+/// By the declared charset, or else as UTF-8.
+pub(crate) fn decode_text<'a>(content_type: &str, bytes: &'a [u8]) -> Cow<'a, str> {
+    let declared = header_parameter(content_type, "charset").and_then(|label| Encoding::for_label(label.as_bytes()));
+    declared.or_else(|| crate::xml::declared_encoding(bytes)).unwrap_or(UTF_8).decode(bytes).0
+}
+
 /// A header's name as servers spell it, and as other tools' files ask for it.
 pub(crate) fn header_title(name: &str) -> String {
     let mut starts_a_word = true;
@@ -120,11 +139,7 @@ impl Response {
     }
 
     pub(crate) fn decode<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
-        let content_type = self.content_type().unwrap_or_default();
-        let mut parameters = content_type.split(';').skip(1).filter_map(|parameter| parameter.split_once('='));
-        let charset = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
-        let declared = charset.and_then(|(_, label)| Encoding::for_label(label.trim().trim_matches('"').as_bytes()));
-        declared.or_else(|| crate::xml::declared_encoding(bytes)).unwrap_or(UTF_8).decode(bytes).0
+        decode_text(&self.content_type().unwrap_or_default(), bytes)
     }
 
     /// Such as `HTTP/1.1 404 Not Found`.

@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use rustls_native_certs::{CertificateResult, load_certs_from_paths, load_native_certs};
 use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use tokio_rustls::rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -14,9 +13,11 @@ use tokio_rustls::rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorith
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ParsedCertificate;
+use tokio_rustls::rustls::sign::SigningKey;
 use tokio_rustls::rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, ServerConfig, SignatureScheme,
 };
+use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use super::route::{Identity, Tls};
 use crate::util::lock;
@@ -70,6 +71,28 @@ pub(crate) fn unguessable() -> Result<[u8; 32], String> {
     let mut bytes = [0; 32];
     provider().ok_or(NO_PROVIDER)?.secure_random.fill(&mut bytes).map_err(|_| "the system gives no random numbers")?;
     Ok(bytes)
+}
+
+/// A chain of certificates, and the private key of the first.
+pub(crate) type KeyPair = (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>);
+
+impl Identity {
+    pub(crate) fn read(&self) -> Result<KeyPair, String> {
+        Ok((certificates(&self.certificate)?, private_key(self)?))
+    }
+}
+
+pub(crate) fn signing_key(key: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, String> {
+    provider().ok_or(NO_PROVIDER)?.key_provider.load_private_key(key).map_err(|error| error.to_string())
+}
+
+/// For a server of HTTP/1.1.
+pub(crate) fn acceptor((chain, key): KeyPair) -> Result<TlsAcceptor, String> {
+    let config = ServerConfig::builder_with_provider(Arc::new(provider().ok_or(NO_PROVIDER)?))
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+        .map_err(|error| format!("the certificate cannot be used with its key: {error}"))?;
+    Ok(Arc::new(config).into())
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {

@@ -140,6 +140,13 @@ pub(crate) fn encode_form(fields: &[(String, String)]) -> String {
         .join("&")
 }
 
+/// The fields of a form or a query. One without `=` is empty.
+pub(crate) fn decode_form(text: &str) -> Vec<(String, String)> {
+    let fields =
+        text.split('&').filter(|field| !field.is_empty()).map(|field| field.split_once('=').unwrap_or((field, "")));
+    fields.map(|(name, value)| (decode_component(name), decode_component(value))).collect()
+}
+
 /// The decoded value of a parameter of the query.
 pub(crate) fn parameter(url: &str, name: &str) -> Option<String> {
     let mut pairs = url.split('#').next()?.split(['?', '&']).filter_map(|pair| pair.split_once('='));

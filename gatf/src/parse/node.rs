@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Problem, Span, Spanned};
 use crate::util::trim;
+use crate::value::Value;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Node {
@@ -61,6 +62,22 @@ impl Node {
         match self.kind {
             Kind::Element { mut members, attributes, .. } => members.split_off(attributes),
             _ => Vec::new(),
+        }
+    }
+
+    /// As JSON, in which an element of XML has no place.
+    pub(crate) fn to_value(&self) -> Value<'static> {
+        match &self.kind {
+            Kind::Text(text) => Value::string(text),
+            Kind::Literal(text) => match boolean(text) {
+                Some(flag) => Value::Bool(flag),
+                None => Value::parse(text).map_or_else(|_| Value::string(text), Value::into_owned),
+            },
+            Kind::List(items) => Value::Array(items.iter().map(Self::to_value).collect()),
+            Kind::Map(members) => {
+                Value::Object(members.iter().map(|(key, node)| (key.name.clone().into(), node.to_value())).collect())
+            }
+            Kind::Null | Kind::Element { .. } => Value::Null,
         }
     }
 

@@ -25,6 +25,7 @@ mod host;
 mod inherit;
 mod karate;
 pub(crate) mod load;
+pub(crate) mod mock;
 mod oauth2;
 mod once;
 mod poll;

@@ -54,6 +54,11 @@ pub(super) enum Question {
     AtTheEnd(String, super::karate::LateHook),
     /// Whether a once-only call would come to wait for itself if it made the other.
     IsCycle(String, String),
+    /// Starts the mocks of gatf.toml, unless they run, and gives their URLs.
+    NamedMocks,
+    /// Starts a mock for the rest of the run, unless the one with this key runs.
+    StartMock(String, Box<super::mock::Order>),
+    StopMock(String),
     /// Rows come from one place, so that all tests see the same even if a provider shuffles them.
     Rows(String),
     Row {
@@ -91,14 +96,8 @@ impl Suite {
                 Ok(to_json(&Vec::from_iter(places.into_iter().map(|place| self.files.excerpt(place, &self.config)))))
             }
             Question::HasData(folder, id) => Ok(to_json(&self.befta.has(&folder, &id))),
-            Question::DataFiles(folder, id) => self
-                .befta
-                .files_of(&folder, &id)
-                .map(|files| to_json(&files))
-                .map_err(|problem| self.config.render(&[problem])),
-            Question::Browser(launch) => {
-                self.browsers.url(launch).map(|url| to_json(&url)).map_err(|problem| self.config.render(&[problem]))
-            }
+            Question::DataFiles(folder, id) => self.rendered(self.befta.files_of(&folder, &id)),
+            Question::Browser(launch) => self.rendered(self.browsers.url(launch)),
             Question::DiscardBrowser(url) => Ok(to_json(&self.browsers.discard(&url))),
             Question::ScriptsBegin(browser, carried) => {
                 Ok(to_json(&drop(lock(&self.scripts).replace((browser, carried)))))
@@ -145,10 +144,18 @@ impl Suite {
             )),
             Question::AtTheEnd(key, hook) => Ok(to_json(&drop(lock(&self.ending.late_hooks).insert(key, hook)))),
             Question::IsCycle(outer, inner) => Ok(to_json(&self.karate.closes_a_cycle(outer, inner))),
+            Question::NamedMocks => self.rendered(self.mocks.named(self)),
+            Question::StartMock(key, order) => self.rendered(self.mocks.start(self, key, *order)),
+            Question::StopMock(id) => Ok(to_json(&self.mocks.stop(&id))),
             Question::Rows(name) => self.with_secrets(self.named_rows(&name)),
             Question::Row { provider, index, of } => self.with_secrets(self.own_row(&provider, index, of)),
         }
     }
+
+    fn rendered(&self, answer: Result<impl Serialize, Problem>) -> Result<String, String> {
+        answer.map(|answer| to_json(&answer)).map_err(|problem| self.config.render(&[problem]))
+    }
+
     fn with_secrets(&self, rows: Result<impl Serialize, Problem>) -> Result<String, String> {
         let rows = rows.map_err(|problem| self.config.render(&[problem]))?;
         Ok(to_json(&(rows, &*lock(&self.config.provider_secrets))))

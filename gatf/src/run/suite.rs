@@ -41,6 +41,7 @@ pub(crate) struct Suite {
     pub(super) browsers: Arc<Browsers>,
     pub(super) databases: Arc<Databases>,
     pub(super) ending: Arc<Ending>,
+    pub(super) mocks: Arc<super::mock::Shared>,
     trouble: Arc<Mutex<Option<Trouble>>>,
     /// The browser and the variables for `globalTeardown`, once a script has begun.
     pub(super) scripts: Mutex<Option<(Option<String>, Carried)>>,
@@ -99,6 +100,7 @@ impl Suite {
             browsers: Arc::default(),
             databases: Arc::default(),
             ending: Arc::default(),
+            mocks: Arc::default(),
             trouble: Arc::default(),
             scripts: Mutex::default(),
             under_nextest: false,
@@ -121,6 +123,7 @@ impl Suite {
             databases,
             ending,
             trouble,
+            mocks: self.mocks.clone(),
             ..Self::of(self.config.clone(), self.choices.clone(), self.summary.clone())
         })
     }
@@ -386,6 +389,7 @@ impl gatf_harness::Suite for Suite {
         // The hooks of files may need what `before_all` holds.
         let failures =
             Vec::from_iter(of_scripts.err().into_iter().chain(self.end()).chain(self.host.tear_down().err()));
+        self.mocks.end();
         if failures.is_empty() { Ok(()) } else { Err(failures.join("\n\n")) }
     }
 

@@ -18,7 +18,7 @@ use super::results::Results;
 use super::script::{self, Stage};
 use super::setup::Setups;
 use super::suite::Suite;
-use super::{data, feature, server_logs};
+use super::{data, feature, mock, server_logs};
 use crate::browser::Windows;
 use crate::config::BaseUrl;
 use crate::diagnostic::Problem;
@@ -160,7 +160,8 @@ impl<'a> Run<'a> {
             std::thread::sleep(LATE_OUTPUT);
         }
         let mut lines = app_log::shared_since(since);
-        if has_run_wide && self.suite.is_under_nextest() {
+        let may_have_mocks = !self.suite.config.mocks.is_empty() || self.work.scenario.is_some();
+        if (has_run_wide || may_have_mocks) && self.suite.is_under_nextest() {
             lines.extend(Question::Output(since).put::<Vec<String>>(self.attempt).unwrap_or_default());
         }
         if !lines.is_empty() {
@@ -171,6 +172,7 @@ impl<'a> Run<'a> {
 
     /// Gets the test's row, and what `before_all` and a shared server have set.
     fn prepare(&mut self) -> Result<(), (&'static str, Problem)> {
+        mock::Shared::learn_the_named(self.suite, self.attempt).map_err(|problem| ("mocks", problem))?;
         let run_wide: Vec<_> =
             self.hooks.iter().filter(|(_, function)| function.is_run_wide()).map(|(index, _)| *index).collect();
         if !run_wide.is_empty() {

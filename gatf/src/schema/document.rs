@@ -24,7 +24,13 @@ impl<T: Clone> PerFile<T> {
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         lock(&self.0).entry(path).or_insert_with_key(|path| make(path)).clone()
     }
+
+    pub(crate) fn clear(&self) {
+        lock(&self.0).clear();
+    }
 }
+
+static READ: PerFile<&Document> = PerFile::new();
 
 pub(crate) struct Document {
     pub(crate) source: Arc<SourceFile>,
@@ -34,7 +40,6 @@ pub(crate) struct Document {
 impl Document {
     /// A document stays until the process ends, so its parts are plain references.
     pub(crate) fn read(path: &Path) -> Result<&'static Self, Problem> {
-        static READ: PerFile<&Document> = PerFile::new();
         READ.get(path, |path| {
             let source = SourceFile::read(path)?;
             let root = match path.extension().and_then(|extension| extension.to_str()) {
@@ -45,6 +50,15 @@ impl Document {
             let root = root.map_err(|problem| problem.in_file(&source))?;
             Ok(Box::leak(Box::new(Self { source, root })))
         })
+    }
+
+    /// Of all that have been read, or could not be.
+    pub(crate) fn paths() -> Vec<PathBuf> {
+        lock(&READ.0).keys().cloned().collect()
+    }
+
+    pub(crate) fn forget_all() {
+        READ.clear();
     }
 
     /// Resolves `..` as a URL does, so that files which name each other get one path each.

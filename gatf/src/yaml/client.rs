@@ -124,7 +124,7 @@ fn client(node: &Node, needs_id: bool, names: &Names, config: &Config, folder: &
     let template = |text: &str| names.template(text);
     Ok(Client {
         id: id.ok_or_else(|| node.problem("one of several clients needs an `id`"))?,
-        base_url: names.word(base_url)?.map(|url| base_url.spanned(Template::literal(&url))),
+        base_url: names.url(base_url)?.map(|url| base_url.spanned(url)),
         headers: parse::headers(headers, &template)?,
         credentials: parse::auth::read(auth, &template)?,
         follow_redirects: names.fixed(follow_redirects)?.optional_flag()?,

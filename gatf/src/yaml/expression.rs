@@ -33,7 +33,7 @@ pub(super) enum Function {
 #[derive(Clone, Debug)]
 pub(super) enum Expression {
     Known(Operand),
-    /// `test.name` or `session.name`.
+    /// `test.name`, `session.name`, or the name of a mock.
     Variable(String),
     Call(Function, Vec<Expression>),
     /// A `#[gatf::function]`.
@@ -95,7 +95,7 @@ impl From<Kind> for Operand {
 
 impl Expression {
     /// `fixed` gives a variable of `cli`, `env` or `suite`.
-    pub(super) fn parse(text: &str, fixed: &dyn Fn(&str, &str) -> Operand) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, fixed: &dyn Fn(&str, &str) -> Self) -> Result<Self, String> {
         let mut parser = Parser { rest: text, fixed, depth: 0 };
         let expression = parser.choice()?;
         if parser.rest.trim().is_empty() { Ok(expression) } else { Err(parser.unexpected()) }
@@ -196,7 +196,7 @@ impl Function {
 
 struct Parser<'a> {
     rest: &'a str,
-    fixed: &'a dyn Fn(&str, &str) -> Operand,
+    fixed: &'a dyn Fn(&str, &str) -> Expression,
     depth: usize,
 }
 
@@ -327,7 +327,7 @@ impl<'a> Parser<'a> {
         let name = name.filter(|name| !name.is_empty()).ok_or_else(|| self.unexpected())?;
         Ok(match namespace {
             "test" | "session" => Expression::Variable(format!("{namespace}.{name}")),
-            _ => Expression::Known((self.fixed)(namespace, &name)),
+            _ => (self.fixed)(namespace, &name),
         })
     }
 }

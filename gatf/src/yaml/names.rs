@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::expression::Operand;
+use super::expression::{Expression, Operand};
 use super::text::Text;
 use crate::config::{Config, Globals};
 use crate::diagnostic::{Problem, SourceFile};
@@ -81,7 +81,15 @@ impl Names {
         std::env::var(name).ok().or_else(|| self.env.get(name).cloned())
     }
 
-    pub(super) fn get(&self, namespace: &str, name: &str) -> Operand {
+    /// The URL of a mock is not known before the run.
+    pub(super) fn get(&self, namespace: &str, name: &str) -> Expression {
+        if namespace == "cli" && self.cli.is_mock(name) {
+            return Expression::Variable(name.to_owned());
+        }
+        Expression::Known(self.known(namespace, name))
+    }
+
+    fn known(&self, namespace: &str, name: &str) -> Operand {
         let text = match namespace {
             "cli" => self.cli.get(name).ok().flatten().map(|value| value.trim().to_owned()),
             "env" => self.environment(name).inspect(|value| {
@@ -142,6 +150,16 @@ impl Names {
             other => other.clone(),
         };
         Ok(Node { kind, span: node.span.clone() })
+    }
+
+    /// As [`word`](Self::word), but the URL of a mock is left for the run to fill in.
+    pub(super) fn url(&self, node: &Node) -> Result<Option<Template>, Problem> {
+        match node.word()? {
+            Some(word) if Text::parse(word, self).is_ok_and(|text| text.reads(&|name| self.cli.is_mock(name))) => {
+                self.template(word).map(Some)
+            }
+            _ => Ok(self.word(node)?.map(|url| Template::literal(&url))),
+        }
     }
 
     pub(super) fn word(&self, node: &Node) -> Result<Option<String>, Problem> {

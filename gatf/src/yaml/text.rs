@@ -109,11 +109,21 @@ impl Text {
 
     /// The variables that it reads from the session.
     pub(crate) fn variables(&self, found: &mut dyn FnMut(&str)) {
+        self.each_variable(&mut |name| name.strip_prefix("session.").into_iter().for_each(&mut *found));
+    }
+
+    pub(super) fn reads(&self, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+        let mut reads = false;
+        self.each_variable(&mut |name| reads |= is_wanted(name));
+        reads
+    }
+
+    fn each_variable(&self, found: &mut dyn FnMut(&str)) {
         for piece in &self.0 {
             let Piece::Value(expression) = piece else { continue };
             expression.walk(&mut |part| {
                 if let Expression::Variable(name) = part {
-                    name.strip_prefix("session.").into_iter().for_each(&mut *found);
+                    found(name);
                 }
             });
         }

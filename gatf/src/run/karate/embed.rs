@@ -51,9 +51,10 @@ impl Session {
     }
 
     fn embed_text(&self, text: &str, embedding: Embedding<'_>) -> Res<Option<Val>> {
+        let (text, is_foreign) = self.unsealed(text);
         let (is_optional, unchanged) = (text.starts_with("##("), || Ok(Some(text.to_owned().into())));
         let whole = &text[usize::from(is_optional)..];
-        if matches!(embedding, Embedding::Script(source) if !source.contains(text)) {
+        if matches!(embedding, Embedding::Script(source) if is_foreign || !source.contains(text)) {
             return unchanged();
         }
         if let Some(js) = whole.strip_prefix("#(").and_then(|rest| rest.strip_suffix(')'))
@@ -87,7 +88,7 @@ impl Session {
         if super::markers::operator(js).is_some() {
             return Ok(None);
         }
-        let result = self.js(js.trim());
+        let result = self.js(js.trim()).inspect_err(|fault| self.note_unfilled(js, fault));
         if let Err(fault) = &result
             && !js.trim_start().starts_with(['_', '$'])
         {

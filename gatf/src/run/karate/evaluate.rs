@@ -32,6 +32,7 @@ impl Session {
     }
 
     fn js_literal(&self, js: &str) -> Res<Val> {
+        let js = &*self.sealed(js);
         let value = self.js(js)?;
         if js.contains("#(") && value.is_container() { self.embed(value, Embedding::Script(js)) } else { Ok(value) }
     }

@@ -15,7 +15,7 @@ use crate::diagnostic::{Problem, SourceFile};
 use crate::gherkin::{self, Feature};
 use crate::karate::json;
 use crate::karate::xml::Element;
-use crate::parse::{self, Kind, Node, csv};
+use crate::parse::{self, csv};
 use crate::util::lock;
 use crate::value::Value;
 
@@ -116,10 +116,11 @@ impl Session {
             let path = if path.is_empty() { self.frame().feature.source.path.clone() } else { self.find_file(path)? };
             // One spelling, so that it is one key for `callSingle`.
             let path = std::fs::canonicalize(&path).unwrap_or(path);
+            self.is_own_file(&path);
             return Ok(Val::Feature(format!("{}{selector}", path.display()).into()));
         }
         let path = self.find_file(written)?;
-        let extension = extension(&path);
+        let (extension, is_own) = (extension(&path), self.is_own_file(&path));
         if !matches!(&*extension, "json" | "xml" | "yaml" | "yml" | "csv" | "js") {
             let (bytes, is_binary) = (
                 bytes(&path)?,
@@ -142,7 +143,7 @@ impl Session {
             ),
             _ => Val::owned(value_of_yaml(text).map_err(blame)?),
         };
-        if text.contains("#(") { self.embed(value, Embedding::Data) } else { Ok(value) }
+        if is_own && text.contains("#(") { self.embed(value, Embedding::Data) } else { Ok(value) }
     }
 }
 
@@ -179,16 +180,5 @@ pub(super) fn rows_of_csv(text: &str) -> Result<Value<'static>, Problem> {
 }
 
 pub(super) fn value_of_yaml(text: &str) -> Result<Value<'static>, Problem> {
-    fn value(node: Node) -> Value<'static> {
-        match node.kind {
-            Kind::Text(text) => Value::string(text),
-            Kind::Literal(text) => Value::parse(&text).map_or_else(|_| Value::string(&text), Value::into_owned),
-            Kind::List(items) => Value::Array(items.into_iter().map(value).collect()),
-            Kind::Map(members) => {
-                Value::Object(members.into_iter().map(|(key, node)| (key.name.into(), value(node))).collect())
-            }
-            Kind::Null | Kind::Element { .. } => Value::Null,
-        }
-    }
-    parse::yaml(text).map(value)
+    parse::yaml(text).map(|node| node.to_value())
 }

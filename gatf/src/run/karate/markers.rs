@@ -59,6 +59,10 @@ impl<'a> Marker<'a> {
         };
         Some((marker, is_optional))
     }
+
+    fn has_code(&self) -> bool {
+        !matches!(self, Self::Type(_, None) | Self::Regex(_) | Self::List("", ""))
+    }
 }
 
 pub(super) fn is_marker(text: &str) -> bool {
@@ -189,6 +193,7 @@ impl<'a> KarateMarkers<'a> {
                     Some(b'?') => format!("#{item}"),
                     _ => format!("#({item})"),
                 });
+                self.session.vouch_for(item.as_str().unwrap_or_default());
                 return Ok(
                     self.each(matcher, expected, actual, &|matcher, one| matcher.compare(Fit::Equal, &item, one))
                 );
@@ -216,7 +221,8 @@ impl Markers for KarateMarkers<'_> {
         actual: Option<&Value<'_>>,
     ) -> Option<bool> {
         let text = expected.as_str()?;
-        let (marker, is_optional) = Marker::parse(text)?;
+        let (marker, is_optional) =
+            Marker::parse(text).filter(|(own, _)| !own.has_code() || self.session.may_run(text))?;
         if self.fault.borrow().is_some() || (is_optional && matches!(actual, None | Some(Value::Null))) {
             return Some(true);
         }

@@ -29,6 +29,7 @@ impl Session {
         let Comparison { each, actual, negated, fit, expected } = *comparison;
         let found = self.actual(actual)?;
         let wanted = self.evaluate_as(expected, Embedding::Expected)?;
+        self.expect_markers_in(expected);
         self.compare(actual, found.as_ref(), Rule { each, negated, fit }, &wanted)
     }
 

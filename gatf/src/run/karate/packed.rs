@@ -14,7 +14,7 @@ use crate::value::Value;
 
 /// Flat, since serde_json reads no deep trees: a list or a map is followed by its values.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Packed(Vec<Piece>);
+pub(crate) struct Packed(Vec<Piece>);
 
 #[derive(Serialize, Deserialize)]
 enum Piece {
@@ -37,6 +37,10 @@ impl Packed {
         let mut packed = Self(Vec::new());
         packed.add(value, locals, 0)?;
         Ok(packed)
+    }
+
+    pub(crate) fn of_json(text: String) -> Self {
+        Self(vec![Piece::Json(text)])
     }
 
     fn add(&mut self, value: &Val, locals: &mut Vec<Val>, depth: usize) -> Res<()> {

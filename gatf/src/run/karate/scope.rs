@@ -62,6 +62,12 @@ impl Scope {
         self.variables.borrow_mut().remove(name);
     }
 
+    /// Drops these variables, and the last response.
+    pub(super) fn forget(&self, is_meant: fn(&str) -> bool) {
+        self.variables.borrow_mut().retain(|name, _| !is_meant(name));
+        self.received.take();
+    }
+
     pub(super) fn receive(&self, received: Rc<Received>) {
         self.variables.borrow_mut().retain(|name, _| !Received::gives(name));
         self.received.replace(Some(received));

@@ -31,6 +31,7 @@ pub(in crate::run) struct Session {
     /// The keys of the once-only calls that are under way.
     pub(super) computing: RefCell<Vec<String>>,
     pub(super) properties: OnceCell<Val>,
+    pub(super) mocking: super::mock::Mocking,
     pub(super) script: Script,
 }
 
@@ -88,6 +89,7 @@ impl Session {
             fatal,
             computing,
             properties,
+            mocking: Default::default(),
             script,
         })
     }
@@ -150,7 +152,7 @@ impl Session {
     pub(super) fn own_variable(&self, name: &str) -> Res<Option<Val>> {
         let frame = self.frame();
         if !name.starts_with(['_', '$']) {
-            return frame.scope.get(name);
+            return frame.scope.get(name)?.map_or_else(|| self.mock_variable(name), |value| Ok(Some(value)));
         }
         let local = self.locals.borrow().iter().rfind(|(own, _)| *own == name).map(|(_, value)| value.clone());
         Ok(match (name, &frame.argument) {
@@ -158,6 +160,7 @@ impl Session {
             ("__arg", given) => Some(given.as_ref().map_or_else(Val::null, |(value, _)| value.clone())),
             ("__loop", Some((_, Some(index)))) => Some(Val::number(index)),
             ("__loop", _) => Some(Val::number(-1)),
+            ("$request", _) => self.mock_variable(name)?,
             _ => frame.scope.get(name)?,
         })
     }

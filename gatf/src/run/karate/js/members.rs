@@ -152,6 +152,7 @@ impl Session {
                 self.script.state.get_or_init(empty).clone()
             }
             "lacks" => return Err(self.lacks(&text(0)?)),
+            _ if super::super::mock::is_member(name) => self.mock_member(name, arguments)?,
             "rust" => self.call_rust(&text(0)?, &arguments[1..])?,
             _ => return self.fact(name, &any(0)),
         })
@@ -243,7 +244,7 @@ fn charset(name: &Val) -> Res<&'static Encoding> {
     known.ok_or_else(|| Problem::unsupported(&format!("the charset `{name}`")).into())
 }
 
-fn rooted(path: String) -> String {
+pub(in super::super) fn rooted(path: String) -> String {
     match path.as_bytes().first() {
         Some(b'$' | b'/') => path,
         Some(b'[' | b'.') => format!("${path}"),

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 use rquickjs::function::{Rest, This};
 
 pub(super) use convert::steps;
+pub(super) use members::rooted;
 pub(super) use variables::Home;
 
 use super::value::Val;

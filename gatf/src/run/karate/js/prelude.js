@@ -112,7 +112,7 @@
 
   const inRust = `get set setXml remove eval call callonce callSingle setup setupOnce configure abort fail pause match
     jsonPath xmlPath extractAll typeOf fromString fromJson toString toBytes toCsv pretty prettyXml lowerCase urlEncode
-    urlDecode read readAsString readAsBytes toAbsolutePath write embed uuid`;
+    urlDecode read readAsString readAsBytes toAbsolutePath write embed uuid start stopMock proceed`;
   for (const name of inRust.split(/\s+/)) karate[name] = native.bind(null, name);
   for (const name of "env properties os tags tagValues info feature scenario scenarioOutline config".split(" ")) {
     Object.defineProperty(karate, name, { get: () => native(name) });
@@ -190,6 +190,8 @@
     scope: (home) => new Proxy({ home }, scope),
     /** @param {string} name */
     rust: (name) => native.bind(null, "rust", name),
+    /** @param {string} name */
+    member: (name) => native.bind(null, name),
     /** @param {string} target */
     feature: (target) => hide((/** @type {unknown} */ argument) => native("call", `file:${target}`, argument), "__feature", target),
     /** @param {object} map @param {string} text */
