@@ -66,19 +66,22 @@ pub trait Driver {
     /// The message of the current tab's open dialog.
     fn dialog(&self) -> Answer<'_, Option<String>>;
 
-    /// A `prompt` that is accepted gives its default value.
-    fn answer_dialog(&self, accept: bool) -> Answer<'_, ()>;
+    /// A `prompt` that is accepted gives the text, or else its default value.
+    fn answer_dialog<'a>(&'a self, accept: bool, text: Option<&'a str>) -> Answer<'a, ()>;
 
     fn window(&self) -> Answer<'_, Rectangle>;
 
     /// Nothing maximises it.
     fn set_window(&self, to: Option<Rectangle>) -> Answer<'_, ()>;
 
-    /// The names and values that a request to this URL would carry, HttpOnly ones too.
-    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<(String, String)>>;
+    /// Those that a request to this URL would carry, HttpOnly ones too.
+    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<Cookie>>;
 
     /// Stores a cookie, or removes it if it has expired.
     fn set_cookie<'a>(&'a self, cookie: &'a Cookie) -> Answer<'a, ()>;
+
+    /// Removes all cookies. Firefox and Safari remove only those of the current page.
+    fn clear_cookies(&self) -> Answer<'_, ()>;
 
     /// Starts to watch for a request, in any tab. Query and letter case do not count.
     fn watch<'a>(&'a self, _method: &'a str, _url: &'a str) -> Answer<'a, ()> {
@@ -92,6 +95,9 @@ pub trait Driver {
 
     /// The current tab's viewport, as PNG.
     fn screenshot(&self) -> Answer<'_, Vec<u8>>;
+
+    /// The same of one element.
+    fn screenshot_of<'a>(&'a self, depth: usize, element: &'a str) -> Answer<'a, Vec<u8>>;
 
     /// Ends the context with all its tabs.
     fn quit(&self) -> Answer<'_, ()>;
@@ -156,4 +162,27 @@ pub struct Cookie {
     pub same_site: Option<&'static str>,
     /// In seconds since 1970.
     pub expires: Option<i64>,
+}
+
+impl Cookie {
+    /// From the fields that either protocol lists.
+    pub fn listed(url: &str, fields: &Value) -> Self {
+        let text = |name: &str| fields[name].as_str().map(str::to_owned);
+        let expires = fields["expires"].as_f64().or(fields["expiry"].as_f64());
+        Self {
+            url: url.to_owned(),
+            name: text("name").unwrap_or_default(),
+            value: text("value").unwrap_or_default(),
+            domain: text("domain"),
+            path: text("path").unwrap_or_else(|| "/".into()),
+            secure: fields["secure"] == true,
+            http_only: fields["httpOnly"] == true,
+            same_site: ["Strict", "Lax", "None"].into_iter().find(|known| fields["sameSite"] == *known),
+            expires: expires.filter(|time| *time >= 0.0).map(|time| time as i64),
+        }
+    }
+
+    pub fn into_pair(self) -> (String, String) {
+        (self.name, self.value)
+    }
 }

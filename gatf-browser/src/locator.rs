@@ -33,6 +33,18 @@ pub enum Locator<T = String> {
         direction: Direction,
         anchor: Box<Locator<T>>,
     },
+    /// The matches of a CSS selector or an XPath from the first match of `outer`.
+    Within {
+        outer: Box<Locator<T>>,
+        inner: Box<Locator<T>>,
+    },
+    /// Only this match, rendered or not, from 0.
+    Nth {
+        of: Box<Locator<T>>,
+        index: usize,
+    },
+    /// What [`Page::keep`](crate::Page::keep) has found. Under `Nth`, one that has left the document is no match.
+    Kept(u64),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -130,6 +142,11 @@ impl<T> Locator<T> {
             Self::Relative { tag, direction, anchor } => {
                 Locator::Relative { tag: text(tag)?, direction: *direction, anchor: Box::new(anchor.expand(text)?) }
             }
+            Self::Within { outer, inner } => {
+                Locator::Within { outer: Box::new(outer.expand(text)?), inner: Box::new(inner.expand(text)?) }
+            }
+            Self::Nth { of, index } => Locator::Nth { of: Box::new(of.expand(text)?), index: *index },
+            Self::Kept(number) => Locator::Kept(*number),
         })
     }
 }

@@ -157,11 +157,11 @@ impl Driver for Context {
         })
     }
 
-    fn answer_dialog(&self, accept: bool) -> Answer<'_, ()> {
+    fn answer_dialog<'a>(&'a self, accept: bool, text: Option<&'a str>) -> Answer<'a, ()> {
         Box::pin(async move {
             let dialog = self.connection.state().tab(&self.tab()).and_then(|tab| tab.dialog.take());
             let dialog = dialog.ok_or_else(|| Error::Failed("no dialog is open".into()))?;
-            let answer = json!({"accept": accept, "promptText": dialog.default});
+            let answer = json!({"accept": accept, "promptText": text.unwrap_or(&dialog.default)});
             match self.ask(&dialog.session, "Page.handleJavaScriptDialog", answer).await {
                 // What the page does with the answer may overtake the reply.
                 Err(Error::Dialog(_) | Error::TabClosed | Error::Navigated) => Ok(()),
@@ -197,11 +197,10 @@ impl Driver for Context {
         })
     }
 
-    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<(String, String)>> {
+    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<Cookie>> {
         Box::pin(async move {
             let found = self.command("Network.getCookies", json!({"urls": [url]})).await?;
-            let pair = |cookie: &Value| (text(&cookie["name"]).to_owned(), text(&cookie["value"]).to_owned());
-            Ok(found["cookies"].as_array().into_iter().flatten().map(pair).collect())
+            Ok(found["cookies"].as_array().into_iter().flatten().map(|fields| Cookie::listed(url, fields)).collect())
         })
     }
 
@@ -217,6 +216,11 @@ impl Driver for Context {
             let cookies = json!({"cookies": [cookie], "browserContextId": self.id});
             self.connection.call("Storage.setCookies", cookies).await.map(drop)
         })
+    }
+
+    fn clear_cookies(&self) -> Answer<'_, ()> {
+        let context = json!({"browserContextId": self.id});
+        Box::pin(async { self.connection.call("Storage.clearCookies", context).await.map(drop) })
     }
 
     fn watch<'a>(&'a self, method: &'a str, url: &'a str) -> Answer<'a, ()> {
@@ -251,6 +255,25 @@ impl Driver for Context {
 
     fn screenshot(&self) -> Answer<'_, Vec<u8>> {
         Box::pin(async { decode(&self.command("Page.captureScreenshot", json!({"format": "png"})).await?["data"]) })
+    }
+
+    fn screenshot_of<'a>(&'a self, depth: usize, element: &'a str) -> Answer<'a, Vec<u8>> {
+        Box::pin(async move {
+            let (session, object) = self.run(depth, element, false, Duration::ZERO).await?;
+            if session != self.session().await? {
+                return Err(Error::Failed("it is in a frame of another site".into()));
+            }
+            let model = self.ask(&session, "DOM.getBoxModel", json!({"objectId": object["objectId"]})).await?;
+            let view = self.command("Page.getLayoutMetrics", json!({})).await?["cssLayoutViewport"].take();
+            let number = |value: &Value| value.as_f64().unwrap_or_default();
+            let [left, top, right, bottom] = [0, 1, 4, 5].map(|at| number(&model["model"]["border"][at]));
+            let clip = json!({
+                "x": left + number(&view["pageX"]), "y": top + number(&view["pageY"]), "scale": 1,
+                "width": (right - left).max(1.0), "height": (bottom - top).max(1.0),
+            });
+            let shot = json!({"format": "png", "clip": clip, "captureBeyondViewport": true});
+            decode(&self.command("Page.captureScreenshot", shot).await?["data"])
+        })
     }
 
     fn quit(&self) -> Answer<'_, ()> {

@@ -33,7 +33,10 @@ pub enum Patience {
 #[serde(tag = "kind", content = "value", rename_all = "camelCase")]
 pub enum Choice {
     Text(String),
+    /// A part of its text.
+    Part(String),
     Value(String),
+    ValueOrText(String),
     Index(usize),
     Last,
     /// The remainder of this picks among the options that are enabled.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::{POLL, Page, again_if_navigated};
-use crate::{Error, Locator, Property, Result};
+use crate::{Error, Locator, Property, Result, script};
 
 /// The longest wait inside the page. WebDriver notices a dialog or a navigation only between calls.
 const SLICE: Duration = Duration::from_secs(1);
@@ -23,8 +23,15 @@ pub struct Search {
 #[derive(Clone, Copy)]
 pub struct Collected {
     depth: usize,
-    number: u64,
+    pub number: u64,
     pub count: usize,
+}
+
+impl Collected {
+    /// JavaScript for the array of them. In another document it gives `undefined`.
+    pub fn expression(&self) -> String {
+        format!("{}?.kept.get({})", script::INSTALLED, self.number)
+    }
 }
 
 /// What a function of `page.js` saw when it stopped waiting.
@@ -135,6 +142,19 @@ impl Page {
             |row: &Value| row.as_array().into_iter().flatten().map(|cell| cell.as_str().map(str::to_owned)).collect();
         let rows: Vec<_> = rows.as_array().into_iter().flatten().map(cells).collect();
         Ok((Collected { depth: self.depth(), number, count: rows.len() }, rows))
+    }
+
+    /// All that match at this moment, rendered or not.
+    pub async fn keep(&self, locator: &Locator) -> Result<Collected> {
+        let (depth, number) = (self.depth(), self.next_number());
+        let arguments = json!({"locator": locator, "id": number});
+        let count = again_if_navigated(async || self.call(depth, "keep", &arguments, Duration::ZERO).await).await?;
+        Ok(Collected { depth, number, count: count.as_u64().unwrap_or_default() as usize })
+    }
+
+    /// The first of them, as PNG.
+    pub async fn screenshot_of(&self, collected: Collected) -> Result<Vec<u8>> {
+        self.driver.screenshot_of(collected.depth, &format!("{}[0]", collected.expression())).await
     }
 
     /// Makes one of them what [`Locator::This`] means.

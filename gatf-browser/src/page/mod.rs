@@ -136,12 +136,12 @@ impl Page {
         poll(limit, async || self.driver.dialog().await).await
     }
 
-    pub async fn answer_dialog(&self, accept: bool) -> Result<()> {
-        self.driver.answer_dialog(accept).await?;
+    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
+        self.driver.answer_dialog(accept, text).await?;
         self.after_input().await.map(drop)
     }
 
-    async fn refuse_dialog(&self) -> Result<()> {
+    pub async fn refuse_dialog(&self) -> Result<()> {
         self.driver.dialog().await?.map_or(Ok(()), |message| Err(Error::Dialog(message)))
     }
 

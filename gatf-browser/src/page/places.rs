@@ -87,17 +87,28 @@ impl Page {
 
     /// Switches to the top document of a tab: by its position if `name` is a number, else by its window's name.
     pub async fn switch_tab(&self, name: &str, budget: Duration) -> Result<()> {
+        self.find_tab(name.parse().ok(), &format!("window.name === {}", Value::from(name)), budget).await
+    }
+
+    /// The same for the first tab whose title or URL contains this.
+    pub async fn switch_tab_showing(&self, part: &str, budget: Duration) -> Result<()> {
+        let test = format!("[document.title, location.href].some(own => own.includes({}))", Value::from(part));
+        self.find_tab(None, &test, budget).await
+    }
+
+    async fn find_tab(&self, position: Option<usize>, test: &str, budget: Duration) -> Result<()> {
+        let test = format!("({test}) ? 'yes' : ''");
         let (before, mut count) = (self.position(), 0);
         let look = async || {
             let tabs = self.driver.tabs().await?;
             count = tabs.len();
-            if let Ok(index) = name.parse::<usize>() {
+            if let Some(index) = position {
                 return Ok(tabs.get(index).cloned());
             }
             for tab in tabs {
-                let named = async { self.switch_to(&tab).await.and(self.text_of(0, "window.name").await) };
-                match named.await {
-                    Ok(own) if own == name => return Ok(Some(tab)),
+                let tested = async { self.switch_to(&tab).await.and(self.text_of(0, &test).await) };
+                match tested.await {
+                    Ok(verdict) if verdict == "yes" => return Ok(Some(tab)),
                     Err(lost @ Error::Lost(_)) => return Err(lost),
                     _ => {}
                 }

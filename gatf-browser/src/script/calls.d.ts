@@ -33,7 +33,7 @@ interface Checks {
   focus: boolean;
 }
 
-type Choice = { kind: 'text' | 'value'; value: string } | { kind: 'index'; value: number } | { kind: 'last' } | { kind: 'random'; value: number };
+type Choice = { kind: 'text' | 'part' | 'value' | 'valueOrText'; value: string } | { kind: 'index'; value: number } | { kind: 'last' } | { kind: 'random'; value: number };
 
 /** The texts say why; that of `missing` may be empty. */
 type Seen = { value: unknown } | { missing: string } | { unready: string };

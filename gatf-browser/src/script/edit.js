@@ -127,8 +127,12 @@ function optionOf(element, choice) {
   const tidy = (/** @type {string} */ text) => text.replace(/\s+/g, ' ').trim();
   const usable = options.filter((option) => isEnabled(option));
   let option;
-  if (choice.kind === 'text') option = options.find(({ label, text }) => [label, text].map(tidy).includes(tidy(choice.value)));
-  else if (choice.kind === 'value') option = options.find(({ value }) => value === choice.value);
+  const byText = (/** @type {string} */ wanted) => options.find(({ label, text }) => [label, text].map(tidy).includes(tidy(wanted)));
+  const byValue = (/** @type {string} */ wanted) => options.find(({ value }) => value === wanted);
+  if (choice.kind === 'text') option = byText(choice.value);
+  else if (choice.kind === 'part') option = options.find(({ text }) => tidy(text).includes(choice.value));
+  else if (choice.kind === 'value') option = byValue(choice.value);
+  else if (choice.kind === 'valueOrText') option = byValue(choice.value) ?? byText(choice.value);
   else if (choice.kind === 'index') option = options[choice.value];
   else if (choice.kind === 'last') option = options.at(-1);
   else option = usable[Number(choice.value) % usable.length];

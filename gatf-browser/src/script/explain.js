@@ -87,7 +87,11 @@ function* suggestions(locator, scope) {
     case "active":
     case "current":
     case "this":
+    case "kept":
+    case "within":
       return yield [matches(locator, scope)];
+    case "nth":
+      return yield* locator.value.of.kind === "kept" ? [] : suggestions(locator.value.of, scope);
     case "relative": {
       const { tag, anchor } = locator.value;
       if (matches(anchor, scope).some(isRendered)) return yield [matchesIfValid({ kind: "tag", value: tag }, document), " (elsewhere)"];

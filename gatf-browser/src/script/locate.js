@@ -27,6 +27,16 @@ function matches(locator, scope) {
       const origin = matches(anchor, scope).find(isRendered);
       return origin ? relativeMatches(candidates, direction, origin) : [];
     }
+    case "within": {
+      const [outer] = matches(locator.value.outer, scope);
+      return outer ? classicMatches(locator.value.inner, outer) : [];
+    }
+    case "nth": {
+      const element = matches(locator.value.of, scope)[locator.value.index];
+      return element && dom(element).isConnected ? [element] : [];
+    }
+    case "kept":
+      return kept.get(locator.value) ?? [];
     default:
       return classicMatches(locator, document);
   }

@@ -127,6 +127,13 @@ const functions = {
     return until(timeout, () => withFound(search, rows), hasValue);
   },
 
+  /** @param {{locator: Locator, id: number}} args */
+  keep({ locator, id }) {
+    const all = matches(locator, scope);
+    if (all.length) kept.set(id, all);
+    return all.length;
+  },
+
   /** @param {{id: number, index: number}} args */
   pick({ id, index }) {
     scope.item = kept.get(id)?.[index] ?? null;

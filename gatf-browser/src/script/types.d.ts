@@ -29,7 +29,10 @@ type Locator =
   | ClassicLocator
   | { kind: "active" | "current" | "this" }
   | { kind: "semantic"; value: { by: Semantic; includeHidden: boolean } }
-  | { kind: "relative"; value: { tag: string; direction: Direction; anchor: Locator } };
+  | { kind: "relative"; value: { tag: string; direction: Direction; anchor: Locator } }
+  | { kind: "within"; value: { outer: Locator; inner: ClassicLocator } }
+  | { kind: "nth"; value: { of: Locator; index: number } }
+  | { kind: "kept"; value: number };
 
 type Property =
   | { kind: "text" | "html" | "tagName" | "width" | "height" | "x" | "y" | "visible" | "enabled" | "selected" }
@@ -41,7 +44,7 @@ interface Scope {
   item: Element | null;
 }
 
-type SearchRoot = Document | ShadowRoot;
+type SearchRoot = Document | ShadowRoot | Element;
 
 /** The labels of each control, by tree. It is filled on demand and lasts for one lookup. */
 type LabelIndex = Map<Node, Map<Element | null, Element[]>>;

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const BANNED_PORT: u16 = 1;
 
 impl Browser {
-    pub(super) async fn read_cookies(&self, url: &str) -> Result<Vec<(String, String)>> {
+    pub(super) async fn read_cookies(&self, url: &str) -> Result<Vec<Cookie>> {
         let mut cookies = if self.family == Family::Chromium {
             self.select_any().await?;
             list(self.devtools("Network.getCookies", json!({ "urls": [url] })).await?["cookies"].take())
@@ -27,7 +27,16 @@ impl Browser {
             cookies
         };
         cookies.sort_by_key(|cookie| Reverse(text(cookie, "path").len()));
-        Ok(cookies.iter().map(|cookie| (text(cookie, "name").into(), text(cookie, "value").into())).collect())
+        Ok(cookies.iter().map(|fields| Cookie::listed(url, fields)).collect())
+    }
+
+    pub(super) async fn remove_cookies(&self) -> Result<()> {
+        if self.family == Family::Chromium {
+            self.select_any().await?;
+            return self.devtools("Network.clearBrowserCookies", json!({})).await.map(drop);
+        }
+        self.select_frame(0).await?;
+        Ok(self.wire.delete("cookie").await.map(drop)?)
     }
 
     pub(super) async fn write_cookie(&self, cookie: &Cookie) -> Result<()> {

@@ -110,6 +110,11 @@ impl Browser {
         Ok(())
     }
 
+    async fn image(&self, path: &str) -> Result<Vec<u8>> {
+        let encoded = self.wire.get(path).await?.as_str().unwrap_or_default().replace(['\r', '\n'], "");
+        BASE64_STANDARD.decode(encoded).map_err(|error| Error::Failed(format!("the screenshot is broken: {error}")))
+    }
+
     /// Sends a command of Chromium's own protocol to the selected tab.
     async fn devtools(&self, command: &str, parameters: Value) -> Result<Value> {
         let path = if self.session.browser == "edge" { "ms/cdp/execute" } else { "goog/cdp/execute" };
@@ -165,9 +170,12 @@ impl Driver for Browser {
         })
     }
 
-    fn answer_dialog(&self, accept: bool) -> Answer<'_, ()> {
+    fn answer_dialog<'a>(&'a self, accept: bool, text: Option<&'a str>) -> Answer<'a, ()> {
         Box::pin(async move {
             self.select_current().await?;
+            if let Some(text) = text {
+                self.wire.post("alert/text", json!({ "text": text })).await?;
+            }
             match self.wire.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
                 Err(Failure { code, .. }) if code == "no such alert" => Err(Error::Failed("no dialog is open".into())),
                 answered => Ok(answered.map(drop)?),
@@ -198,7 +206,7 @@ impl Driver for Browser {
         })
     }
 
-    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<(String, String)>> {
+    fn cookies<'a>(&'a self, url: &'a str) -> Answer<'a, Vec<Cookie>> {
         Box::pin(self.read_cookies(url))
     }
 
@@ -206,13 +214,24 @@ impl Driver for Browser {
         Box::pin(self.write_cookie(cookie))
     }
 
+    fn clear_cookies(&self) -> Answer<'_, ()> {
+        Box::pin(self.remove_cookies())
+    }
+
     fn screenshot(&self) -> Answer<'_, Vec<u8>> {
         Box::pin(async {
             self.select_frame(0).await?;
             // Firefox would take one in spite of the dialog.
             self.wire.refuse_dialog().await?;
-            let encoded = self.wire.get("screenshot").await?.as_str().unwrap_or_default().replace(['\r', '\n'], "");
-            BASE64_STANDARD.decode(encoded).map_err(|error| Error::Failed(format!("the screenshot is broken: {error}")))
+            self.image("screenshot").await
+        })
+    }
+
+    fn screenshot_of<'a>(&'a self, depth: usize, element: &'a str) -> Answer<'a, Vec<u8>> {
+        Box::pin(async move {
+            let reference = self.element(depth, element).await?;
+            let id = reference.as_object().and_then(|fields| fields.values().next()?.as_str()).unwrap_or_default();
+            self.image(&format!("element/{id}/screenshot")).await
         })
     }
 

@@ -1,13 +1,15 @@
 //! Gets a test its browser: finds it, starts it, and shares it for the run.
 
+mod explain;
 pub(crate) mod find;
 mod launch;
 mod page;
 mod window;
 
+pub(crate) use explain::{hide_typed, names_a_secret, seconds};
 pub(crate) use launch::{Browsers, Launch};
 pub use page::{BrowserError, Page};
-pub(crate) use window::{Asker, Window, Windows};
+pub(crate) use window::{Asker, TO_OPEN, Window, Windows};
 
 /// The browsers that a script can open.
 pub(crate) const NAMES: &[&str] = &["chrome", "firefox", "edge", "safari", "opera", "ie"];

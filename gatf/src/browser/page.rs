@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use gatf_browser::driver::Destination;
+use gatf_browser::driver::{Cookie, Destination};
 use gatf_browser::{Locator, Patience, Property, Search};
 use serde::de::DeserializeOwned;
 
@@ -90,7 +90,8 @@ impl Page {
 
     /// The names and values of the cookies that go to the tab's URL, HttpOnly ones too.
     pub async fn cookies(&self) -> Result<Vec<(String, String)>> {
-        self.window.page.driver().cookies(&self.url().await?).await.map_err(about("cookies"))
+        let cookies = self.window.page.driver().cookies(&self.url().await?).await.map_err(about("cookies"))?;
+        Ok(cookies.into_iter().map(Cookie::into_pair).collect())
     }
 
     /// The viewport, as PNG.

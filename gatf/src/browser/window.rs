@@ -5,13 +5,18 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use gatf_browser::{Driver, Error, Settings};
 
 use super::{Launch, find};
 use crate::config::{Config, DriverSettings};
 use crate::diagnostic::Problem;
+use crate::hooks::Context;
 use crate::process::Running;
+
+/// What starting a browser may take, beyond the usual limit of a step.
+pub(crate) const TO_OPEN: Duration = Duration::from_secs(120);
 
 /// Reaches the process that holds the run's browsers.
 pub(crate) trait Asker {
@@ -34,15 +39,19 @@ pub(crate) struct Window {
 pub(crate) struct Windows(RefCell<Vec<Rc<Window>>>);
 
 impl Windows {
+    /// `adjust` changes what the config says of this browser.
     pub(crate) async fn open(
         &self,
         browser: &str,
-        downloads: PathBuf,
-        config: &Arc<Config>,
+        adjust: impl FnOnce(&mut DriverSettings),
+        context: &Context,
         asker: &dyn Asker,
     ) -> Result<Rc<Window>, Problem> {
+        let config = context.config();
+        let downloads = context.attachments().join(format!("downloads-{:04x}", fastrand::u16(..)));
         let browsing = &config.browsing;
         let mut own = browsing.drivers.iter().find(|driver| driver.name == browser).cloned().unwrap_or_default();
+        adjust(&mut own);
         own.url = find::variable(find::GRID_VARIABLE).or(own.url);
         let named_folder = ["download.default_directory", "browser.download.dir"]
             .iter()

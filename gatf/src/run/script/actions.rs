@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use gatf_browser::driver::{Button, Input};
-use gatf_browser::{BACKSPACE, NAMED_KEYS, Patience, Search, chord, strokes};
+use gatf_browser::{BACKSPACE, Patience, Search, chord, strokes};
 
 use super::Interpreter;
 use super::failure::Flow;
+use crate::browser::{hide_typed, names_a_secret};
 use crate::diagnostic::Problem;
-use crate::secrets::is_secret_name;
 use crate::seleasy::syntax::{Action, Afterwards, Choice, Gesture, Locator, Statement, Typed};
 use crate::seleasy::text::Scope;
 
@@ -86,12 +86,8 @@ impl Interpreter<'_> {
     ) -> Flow {
         let (window, patience, mut text) = (self.window(), patience(statement), self.typed(typed)?);
         let (page, context) = (&window.page, self.stage.context);
-        // By its name too, since the failure for a field that is not found shows the line.
-        let hide = |text: &str| {
-            text.split(|key| NAMED_KEYS.contains(&key)).for_each(|part| context.state().carried.secrets.add(part))
-        };
-        if locator.written.split(|letter: char| !letter.is_alphanumeric()).any(is_secret_name) {
-            hide(&text);
+        if names_a_secret(&locator.written) {
+            hide_typed(context, &text);
         }
         let file = text
             .strip_prefix("file://")
@@ -110,7 +106,7 @@ impl Interpreter<'_> {
             (kind, _, file) => {
                 text = file.map_or(text, |file| file.display().to_string());
                 if kind == "password" {
-                    hide(&text);
+                    hide_typed(context, &text);
                 }
                 page.type_into(&target, &text).await
             }

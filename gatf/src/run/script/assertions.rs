@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use gatf_browser::{Error, Property};
 
 use super::Interpreter;
-use super::failure::{Flow, seconds};
+use super::failure::Flow;
+use crate::browser::seconds;
 use super::statement::{DIALOG_LIMIT, no_dialog, side_of};
 use crate::diagnostic::Problem;
 use crate::model::Operator;

@@ -1,19 +1,10 @@
 //! How a statement ends other than well, and what is gathered to explain that.
 
-use std::fs;
-use std::time::Duration;
-
 use gatf_browser::{Error, Search};
-use tokio::time::timeout;
 
 use super::Interpreter;
 use crate::diagnostic::Problem;
 use crate::seleasy::syntax::{Locator, Place};
-
-/// A page that has failed a step may not answer any more.
-const TO_EXPLAIN: Duration = Duration::from_secs(5);
-/// Soft failures in a long loop would fill the disk.
-const MOST_SCREENSHOTS: usize = 20;
 
 pub(super) type Flow<T = ()> = Result<T, Exit>;
 
@@ -84,10 +75,6 @@ impl From<Error> for Exit {
     }
 }
 
-pub(super) fn seconds(time: Duration) -> String {
-    format!("{} s", time.as_millis() as f64 / 1000.0)
-}
-
 impl Interpreter<'_> {
     /// Gives a failure the place of the innermost statement, and the state of the page before any hook changes it.
     pub(super) async fn explain(&self, mut flow: Flow, place: &Place) -> Flow {
@@ -95,35 +82,13 @@ impl Interpreter<'_> {
             && !std::mem::replace(&mut failure.is_placed, true)
         {
             let mut first = place.blame(failure.problems.remove(0));
-            let window = self.window();
-            if failure.wants_screenshot
-                && let Ok(Ok(url)) = timeout(TO_EXPLAIN, window.page.url()).await
-            {
-                first = first.note("page", url);
-                if self.reporting.iter().map(|(_, report)| report.attachments.len()).sum::<usize>() < MOST_SCREENSHOTS
-                    && let Ok(Ok(png)) = timeout(TO_EXPLAIN, window.page.driver().screenshot()).await
-                {
-                    let shown;
-                    (shown, failure.screenshot) = self.save_screenshot(&png, place.line());
-                    first = first.note("screenshot", shown);
-                }
+            if failure.wants_screenshot {
+                let attached = self.reporting.iter().map(|(_, report)| report.attachments.len()).sum();
+                (first, failure.screenshot) = self.window().show(first, self.stage.context, place.line(), attached).await;
             }
             failure.problems.insert(0, first);
         }
         flow
-    }
-
-    /// Gives the words for it, and its whole path.
-    fn save_screenshot(&self, png: &[u8], line: usize) -> (String, Option<String>) {
-        let (config, folder) = (self.stage.context.config(), self.stage.context.attachments());
-        let name = |count: usize| {
-            folder.join(if count == 1 { format!("line-{line}.png") } else { format!("line-{line}-{count}.png") })
-        };
-        let path = (1..).map(name).find(|path| !path.exists()).unwrap_or_default();
-        match fs::create_dir_all(&folder).and_then(|()| fs::write(&path, png)) {
-            Ok(()) => (config.site.shown(&path), Some(path.display().to_string())),
-            Err(error) => (format!("none, since {} cannot be written: {error}", path.display()), None),
-        }
     }
 
     /// Puts what went wrong with an element into words. `undone` is what could not be done, such as "clicked".
@@ -138,15 +103,8 @@ impl Interpreter<'_> {
             Ok(value) => return Ok(value),
             Err(error) => (&locator.written, error),
         };
-        let mut problem = match &error {
-            Error::NotFound(why) => {
-                let mut problem = Problem::new(format!("`{written}` was not found in {}", seconds(search.budget)));
-                problem = why.iter().fold(problem, |problem, why| problem.note("cause", why));
-                let nearest = timeout(TO_EXPLAIN, self.window().page.nearest(search)).await.unwrap_or_default();
-                nearest.into_iter().fold(problem, |problem, element| problem.note("nearest", element))
-            }
-            Error::Unready(why) | Error::Failed(why) => Problem::new(format!("`{written}` cannot be {undone}: {why}")),
-            _ => return Err(error.into()),
+        let Some(mut problem) = self.window().blame(&error, written, search, undone).await else {
+            return Err(error.into());
         };
         // The line does not show what its variables hold.
         let (written, expanded) =

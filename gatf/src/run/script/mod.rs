@@ -13,7 +13,6 @@ mod suite;
 mod variables;
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use gatf_browser::Collected;
 
@@ -23,7 +22,7 @@ pub(super) use suite::{run, tear_down};
 use super::environment::Environment;
 use super::exchange::Report;
 use super::results::{Pending, Results};
-use crate::browser::{Window, Windows};
+use crate::browser::{TO_OPEN, Window, Windows};
 use crate::diagnostic::Problem;
 use crate::hooks::Context;
 use crate::model::TestFile;
@@ -31,9 +30,6 @@ use crate::plan;
 use crate::seleasy::syntax::{Block, Procedure, Script, Subtest};
 use failure::{Exit, Flow};
 use variables::Variables;
-
-/// What starting a browser may take, beyond the usual limit of a step.
-const TO_OPEN: Duration = Duration::from_secs(120);
 
 /// What a script runs in.
 #[derive(Clone, Copy)]
@@ -200,8 +196,7 @@ impl<'a> Interpreter<'a> {
     async fn open_window(&self, session: usize) -> Result<Rc<Window>, Problem> {
         let Stage { environment, context, windows, .. } = self.stage;
         environment.attempt.renew(TO_OPEN);
-        let downloads = self.stage.context.attachments().join(format!("downloads-{:04x}", fastrand::u16(..)));
-        windows.open(&self.sessions[session].browser, downloads, context.config(), environment.attempt).await
+        windows.open(&self.sessions[session].browser, |_| {}, context, environment.attempt).await
     }
 
     fn window(&self) -> Rc<Window> {

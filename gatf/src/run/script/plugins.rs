@@ -7,7 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use gatf_browser::driver::LOAD_LIMIT;
 
 use super::Interpreter;
-use super::failure::{Flow, seconds};
+use super::failure::Flow;
+use crate::browser::seconds;
 use crate::diagnostic::{Problem, SourceFile};
 use crate::hooks::{self, Kind};
 use crate::query::jsonpath::JsonPath;

@@ -114,7 +114,8 @@ impl Interpreter<'_> {
         let mut request = exchange.start().await.map_err(in_file)?;
         if let Some(target) = Target::parse(&request.url).ok().filter(|_| sharing != Sharing::Off) {
             // The browser is the jar, and may have dropped what an earlier response set.
-            let mut cookies = window.page.driver().cookies(&request.url).await.map_err(of_browser)?;
+            let cookies = window.page.driver().cookies(&request.url).await.map_err(of_browser)?;
+            let mut cookies = Vec::from_iter(cookies.into_iter().map(|cookie| cookie.into_pair()));
             cookies.retain(|(name, _)| !has_cookie(&request, name));
             let earlier = std::mem::replace(&mut *lock(seen.jar()), Jar::of(cookies, &target));
             self.add_token(&mut request).await.map_err(of_browser)?;

@@ -9,7 +9,8 @@ use gatf_browser::driver::{ANSWER_LIMIT, Destination, LOAD_LIMIT, Rectangle};
 use gatf_browser::{Error, Search, poll};
 
 use super::Interpreter;
-use super::failure::{Exit, Flow, seconds};
+use super::failure::{Exit, Flow};
+use crate::browser::seconds;
 use crate::browser::Page;
 use crate::diagnostic::Problem;
 use crate::hooks::{self, Call};
@@ -118,13 +119,13 @@ impl<'a> Interpreter<'a> {
                 let message = page.dialog(DIALOG_LIMIT).await?.ok_or_else(no_dialog)?;
                 if let Some(expected) = expected.filter(|expected| *expected != message) {
                     // Not what the script meant to agree to.
-                    page.answer_dialog(false).await?;
+                    page.answer_dialog(false, None).await?;
                     return Err(Problem::new("the dialog's message differs")
                         .note("expected", expected)
                         .note("actual", message)
                         .into());
                 }
-                page.answer_dialog(*accept).await?;
+                page.answer_dialog(*accept, None).await?;
             }
             Kind::Config(entries) => entries.iter().for_each(|(name, value)| self.variables.share(name, value.clone())),
             Kind::FileVar { pattern, values } => {
