@@ -169,15 +169,18 @@ impl Cookie {
     pub fn listed(url: &str, fields: &Value) -> Self {
         let text = |name: &str| fields[name].as_str().map(str::to_owned);
         let expires = fields["expires"].as_f64().or(fields["expiry"].as_f64());
+        let same_site = ["Strict", "Lax", "None"].into_iter().find(|known| fields["sameSite"] == *known);
+        let secure = fields["secure"] == true;
         Self {
             url: url.to_owned(),
             name: text("name").unwrap_or_default(),
             value: text("value").unwrap_or_default(),
             domain: text("domain"),
             path: text("path").unwrap_or_else(|| "/".into()),
-            secure: fields["secure"] == true,
+            secure,
             http_only: fields["httpOnly"] == true,
-            same_site: ["Strict", "Lax", "None"].into_iter().find(|known| fields["sameSite"] == *known),
+            // Firefox lists `None` for a cookie that says nothing, and would refuse it back unless it is secure.
+            same_site: same_site.filter(|policy| secure || *policy != "None"),
             expires: expires.filter(|time| *time >= 0.0).map(|time| time as i64),
         }
     }

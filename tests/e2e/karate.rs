@@ -17,7 +17,7 @@ fn with(scenarios: &[&str]) -> Project {
 
 /// Each line has steps that must fail, and after ` ⇒ ` what the failure says.
 #[track_caller]
-fn each_fails(project: Project, table: &str) {
+pub(crate) fn each_fails(project: Project, table: &str) {
     let (steps, words): (Vec<_>, Vec<_>) = table.trim().lines().map(|line| line.split_once(" ⇒ ").unwrap()).unzip();
     let project = project.file("a.feature", feature(&steps));
     let output = project.gatf(&["test", "a.feature"]).exits(1).all;

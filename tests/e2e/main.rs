@@ -13,6 +13,8 @@ mod hooks;
 mod http;
 mod ide;
 mod karate;
+mod karate_driver;
+mod karate_templates;
 mod keeper;
 mod load;
 mod mocks;

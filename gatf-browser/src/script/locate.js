@@ -42,7 +42,7 @@ function matches(locator, scope) {
   }
 }
 
-/** @param {ClassicLocator} locator @param {SearchRoot} root @returns {Element[]} */
+/** @param {ClassicLocator} locator @param {SearchRoot | Element} root @returns {Element[]} */
 function classicMatches({ kind, value }, root) {
   // A variable can be empty, and every text contains nothing.
   if (!value) throw new Error("the locator's selector is empty");
@@ -83,7 +83,7 @@ function classicMatches({ kind, value }, root) {
       });
     }
     case "jquery":
-      return jqueryMatches(value, root);
+      return jqueryMatches(value, /** @type {SearchRoot} */ (root));
   }
 }
 
@@ -99,7 +99,7 @@ function hasInOrder(text, letters) {
   return true;
 }
 
-/** @param {string} path @param {SearchRoot} root */
+/** @param {string} path @param {SearchRoot | Element} root */
 function xpathMatches(path, root) {
   const owner = dom(dom(root).ownerDocument ?? /** @type {Document} */ (root));
   let expression, result;

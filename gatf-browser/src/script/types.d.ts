@@ -44,7 +44,7 @@ interface Scope {
   item: Element | null;
 }
 
-type SearchRoot = Document | ShadowRoot | Element;
+type SearchRoot = Document | ShadowRoot;
 
 /** The labels of each control, by tree. It is filled on demand and lasts for one lookup. */
 type LabelIndex = Map<Node, Map<Element | null, Element[]>>;

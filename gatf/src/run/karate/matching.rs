@@ -35,7 +35,9 @@ impl Session {
 
     /// Nothing if it is not present.
     pub(super) fn actual(&self, text: &str) -> Res<Option<Val>> {
-        if let Some((name, steps)) = plain_path(text)
+        if self.may_ask_the_browser(text)? {
+            return self.js_or_nothing(text);
+        } else if let Some((name, steps)) = plain_path(text)
             && let Some(value) = self.find_variable(name)?
         {
             return if steps.is_empty() { Ok(Some(value)) } else { value.at(&steps) };

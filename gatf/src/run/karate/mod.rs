@@ -3,6 +3,7 @@
 //! Literals, variables and plain paths are evaluated here, so that a scenario without JavaScript needs no engine.
 
 mod call;
+mod driver;
 mod edit;
 mod embed;
 mod evaluate;
@@ -23,6 +24,7 @@ mod send;
 mod session;
 mod settings;
 mod steps;
+mod template;
 mod value;
 
 pub(super) use example::Example;

@@ -59,6 +59,7 @@ impl<'a> Scenario<'a> {
                 Vec::from_iter(problems.is_empty().then(|| blame(Problem::new("it is tagged @fail, but has passed"))));
         }
         problems.extend(session.after_scenario().err().into_iter().flat_map(|fault| fault.0).map(blame));
+        session.close_browser();
         if self.stage.suite.collects() {
             let _ = session.export();
         }

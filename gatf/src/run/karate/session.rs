@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::driver::{self, Browser};
 use super::js::Script;
 use super::request::Draft;
 use super::scope::Scope;
@@ -16,7 +17,7 @@ use crate::run::feature::Stage;
 
 const DEEPEST_CALL: usize = 40;
 /// After this long in one script, its waits no longer extend the test's time limit: it may be an endless loop.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(in crate::run) struct Session {
     pub(super) me: Weak<Self>,
@@ -32,6 +33,7 @@ pub(in crate::run) struct Session {
     pub(super) computing: RefCell<Vec<String>>,
     pub(super) properties: OnceCell<Val>,
     pub(super) mocking: super::mock::Mocking,
+    pub(super) browser: Browser,
     pub(super) script: Script,
 }
 
@@ -90,6 +92,7 @@ impl Session {
             computing,
             properties,
             mocking: Default::default(),
+            browser: Browser::default(),
             script,
         })
     }
@@ -184,6 +187,8 @@ impl Session {
         let problem = Problem::new(format!("`{name}` is not defined"));
         if super::response::Received::gives(name) {
             return problem.help("a `method` step sets it");
+        } else if let Some(help) = driver::help_for(name) {
+            return problem.help(help);
         }
         problem.suggest(name, self.scope().names().iter().map(String::as_str))
     }

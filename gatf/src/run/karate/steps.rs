@@ -62,7 +62,7 @@ impl Session {
         };
         let caught = frame.failure.take().or_else(|| self.fatal.borrow().clone());
         let Some(fault) = done.err().or(caught) else { return Ok(()) };
-        let fault = fault.map(|problem| {
+        let fault = self.show_page(fault, || frame.feature.source.line(step.span.start)).map(|problem| {
             if problem.is_placed() {
                 problem.note_once("from", self.place_of(&frame.feature, step))
             } else {

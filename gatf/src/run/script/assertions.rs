@@ -6,8 +6,8 @@ use gatf_browser::{Error, Property};
 
 use super::Interpreter;
 use super::failure::Flow;
-use crate::browser::seconds;
 use super::statement::{DIALOG_LIMIT, no_dialog, side_of};
+use crate::browser::seconds;
 use crate::diagnostic::Problem;
 use crate::model::Operator;
 use crate::run::verify::shown;

@@ -84,7 +84,8 @@ impl Interpreter<'_> {
             let mut first = place.blame(failure.problems.remove(0));
             if failure.wants_screenshot {
                 let attached = self.reporting.iter().map(|(_, report)| report.attachments.len()).sum();
-                (first, failure.screenshot) = self.window().show(first, self.stage.context, place.line(), attached).await;
+                (first, failure.screenshot) =
+                    self.window().show(first, self.stage.context, place.line(), attached).await;
             }
             failure.problems.insert(0, first);
         }

@@ -10,8 +10,8 @@ use gatf_browser::{Error, Search, poll};
 
 use super::Interpreter;
 use super::failure::{Exit, Flow};
-use crate::browser::seconds;
 use crate::browser::Page;
+use crate::browser::seconds;
 use crate::diagnostic::Problem;
 use crate::hooks::{self, Call};
 use crate::http::url;

@@ -153,6 +153,10 @@ impl Session {
             }
             "lacks" => return Err(self.lacks(&text(0)?)),
             _ if super::super::mock::is_member(name) => self.mock_member(name, arguments)?,
+            "render" => self.render(&any(0))?.into(),
+            "doc" => self.doc(&any(0))?,
+            "driver" => self.drive(&any(0))?,
+            "browser" => self.browse(&text(0)?, &arguments[1..])?,
             "rust" => self.call_rust(&text(0)?, &arguments[1..])?,
             _ => return self.fact(name, &any(0)),
         })

@@ -153,6 +153,7 @@ impl Session {
     fn run_to_js(&self, source: &str, code: Code<'_>) -> Res<Js> {
         self.enter(|realm| {
             let scope = self.scope();
+            self.note_members(source);
             let compiled = realm.compile(source, code, &self.stage.config().site.shown_from)?;
             if compiled.spoils {
                 realm.spoil()?;

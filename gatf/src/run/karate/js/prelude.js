@@ -112,7 +112,7 @@
 
   const inRust = `get set setXml remove eval call callonce callSingle setup setupOnce configure abort fail pause match
     jsonPath xmlPath extractAll typeOf fromString fromJson toString toBytes toCsv pretty prettyXml lowerCase urlEncode
-    urlDecode read readAsString readAsBytes toAbsolutePath write embed uuid start stopMock proceed`;
+    urlDecode read readAsString readAsBytes toAbsolutePath write embed uuid start stopMock proceed render doc`;
   for (const name of inRust.split(/\s+/)) karate[name] = native.bind(null, name);
   for (const name of "env properties os tags tagValues info feature scenario scenarioOutline config".split(" ")) {
     Object.defineProperty(karate, name, { get: () => native(name) });

@@ -17,6 +17,9 @@ use crate::karate::expression::name_at;
 const MOST_COMPILED: usize = 4096;
 /// The parts of the prelude that are compiled when a script first needs them.
 const MODULES: &[(&str, &str)] = &[
+    ("driver", include_str!("../driver/driver.js")),
+    ("element", include_str!("../driver/element.js")),
+    ("hands", include_str!("../driver/hands.js")),
     ("expect", include_str!("expect.js")),
     ("faker", include_str!("faker.js")),
     ("java", include_str!("java.js")),

@@ -111,7 +111,10 @@ impl Session {
             (None, Some(home)) => home.get(name)?,
             (own, _) => own,
         };
-        found.map_or_else(|| self.outer_variable(name), |value| Ok(Some(value)))
+        match found.map_or_else(|| self.outer_variable(name), |value| Ok(Some(value)))? {
+            None if rust_function(name).is_none() => self.browser_global(name),
+            found => Ok(found),
+        }
     }
 
     /// Makes variables of the globals that scripts have made. Until the end, a `var` may still get its value.
