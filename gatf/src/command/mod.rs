@@ -99,7 +99,9 @@ impl Package {
 pub fn help() -> String {
     let (all, of_suite, of_load) = (Arguments::help(false), Arguments::help_for_a_suite(), Arguments::help_for_load());
     let of_mock = MockArguments::help();
-    format!("{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}\nOptions of mock:\n{of_mock}")
+    format!(
+        "{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}\nOptions of mock:\n{of_mock}"
+    )
 }
 
 fn arguments(command: Command, args: Vec<OsString>) -> Result<Arguments, String> {

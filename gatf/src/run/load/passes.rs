@@ -37,6 +37,7 @@ impl Passes {
         mut tests: Vec<Test<Job>>,
         attempt: &Attempt,
     ) -> Result<Arc<Self>, Vec<Problem>> {
+        crate::run::mock::Shared::learn_the_named(suite, attempt).map_err(|problem| vec![problem])?;
         let is_setup = |test: &Test<Job>| matches!(&test.job, Job::Cases(work) if work.reports_setup.is_some());
         let has_only_setups = tests.iter().all(is_setup);
         tests.sort_by_key(|test| !is_setup(test));
