@@ -31,6 +31,9 @@ Without a name, all but `build` run:
 
   build        the cold build and the rebuild of a test target";
 
+/// Of a load run.
+const PASSES: usize = 100;
+
 /// The certificates that both tools trust.
 const ROOTS: &str = "roots.pem";
 
@@ -127,8 +130,15 @@ impl Bench {
 
     /// gatf's command line.
     fn words(&self, command: &str) -> Vec<String> {
+        let load = (command == "load").then(|| ["--users=32".to_owned(), format!("--iterations={PASSES}")]);
         let command = (self.options.via == "program").then(|| command.to_owned());
-        self.gatf.iter().cloned().chain(command).chain(self.options.for_gatf.clone()).collect()
+        self.gatf
+            .iter()
+            .cloned()
+            .chain(command)
+            .chain(load.into_iter().flatten())
+            .chain(self.options.for_gatf.clone())
+            .collect()
     }
 
     /// Its exit code when a test fails.
@@ -145,16 +155,21 @@ impl Bench {
         let folder =
             self.scratch.join(format!("{}-{}", benchmark.name, if format == Format::Hurl { "hurl" } else { "gatf" }));
         let variables = vec![("GATF_ROOT", folder.clone()), ("SSL_CERT_FILE", self.scratch.join(ROOTS))];
-        let requests = if benchmark.command == "test" { cases.len() } else { 0 };
+        let each = match benchmark.command {
+            "test" => 1,
+            "load" => PASSES,
+            _ => 0,
+        };
+        let requests = each * cases.len();
         let failure = if format == Format::Hurl { 4 } else { self.failure() };
         let (code, shown) = (if benchmark.fails { failure } else { 0 }, (requests == 0).then_some(cases.len()));
         let job = Job { words, folder, variables, code, shown, requests };
         let base = if benchmark.https { &self.server.https } else { &self.server.http };
         if requests > 0 {
-            let mut sample = cases[..requests.min(20)].to_vec();
+            let mut sample = cases[..cases.len().min(20)].to_vec();
             sample.last_mut().into_iter().for_each(spoil);
             suite::write(&job.folder, format, base, &sample, benchmark.per_file)?;
-            Job { code: failure, requests: sample.len(), ..job.clone() }.run(&self.server)?;
+            Job { code: failure, requests: each * sample.len(), ..job.clone() }.run(&self.server)?;
         }
         suite::write(&job.folder, format, base, cases, benchmark.per_file)?;
         Ok(job)

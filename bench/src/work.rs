@@ -77,6 +77,8 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "big-json", about: "JSON list of 9 MB, 20 checks", count: 1, case: big_json, ..JSON },
     Benchmark { name: "big-filter", about: "such list, 5 filters", count: 1, case: big_filter, ..JSON },
     Benchmark { name: "big-xml", about: "XML list of 11 MB, 20 checks", count: 1, case: big_xml, ..JSON },
+    Benchmark { name: "load", about: "cases, 100 times by 32 users", command: "load", ..JSON },
+    Benchmark { name: "load-karate", about: "scenarios, likewise", command: "load", format: Format::Karate, ..JSON },
     Benchmark { name: "list", about: "cases, by `gatf list`", command: "list", count: 20_000, ..JSON },
     Benchmark { name: "check", about: "cases, by `gatf check`", command: "check", count: 20_000, ..JSON },
 ];

@@ -36,7 +36,7 @@ pub(crate) fn each_fails(project: Project, table: &str) {
 fn the_features_pass() {
     let project = project();
     project.copy(&workspace().join("tests/karate"));
-    project.gatf(&["test", "--workers", "1"]).exits(0).says("33 passed");
+    project.gatf(&["test", "--workers", "1"]).exits(0).says("36 passed");
     project.gatf(&["check"]).exits(0);
 }
 
@@ -58,6 +58,19 @@ match [] == '#[] #string' ⇒ the list is empty
 match [1, 2] == '#[_ > 2]' ⇒ its length is 2
 match null == '## A title' ⇒ does not match
 match parseInt('x') == '#number' ⇒ NaN
+match { error: 'secret' } !contains 'secret' ⇒ the types do not fit
+match 'an error page' !contains { error: '#present' } ⇒ the types do not fit
+def a = { b: [] } ; match a.typo[*].c !contains 5 ⇒ is not present
+def part = { a: 1 } ; match [{ a: 1, b: 2 }] == '#(!^part)' ⇒ does not match
+def isOk = () => false ; match 1 == '#? isOk' ⇒ call it
+match 'a' * 2 == '#string' ⇒ NaN
+karate.expect({ a: 1, b: 2 }).to.have.keys(['a']) ⇒ to have keys
+karate.expect(5).to.have.length(0) ⇒ has no length
+karate.expect([1, 2]).to.have.ordered.members([2, 1]) ⇒ to have members
+karate.expect({ a: { b: 1 } }).to.not.nested.include({ 'a.b': 1 }) ⇒ not to include
+match([1]).contains(2) ⇒ no item matches
+java.time.Instant.parse('2021-02-03') ⇒ not in the ISO form
+java.time.LocalDate.parse('2021-2-3', java.time.format.DateTimeFormatter.ofPattern('yyyy-MM-dd')) ⇒ not a date of the form
 match 5 contains 5 ⇒ does not match
 match each [1, 2] != 2 ⇒ $[1]
 def a = '#(a)' ; match 1 == a ⇒ holds itself
@@ -95,6 +108,8 @@ configure readTimout = 1 ⇒ did you mean `readTimeout`?
 def a = 1 + ⇒ SyntaxError
 call read('inner.feature') ⇒ inner.feature:5
 call read('inner.feature') ⇒ from: a.feature:
+def a = { b: '#(karate.call("inner.feature"))' } ⇒ inner.feature:5
+def f = a => a.nope() ; f({}) ⇒ at: a => a.nope()
 call read('inner.feature@none') ⇒ has no scenario to call
 call read('loop.feature') ⇒ from: loop.feature:4
 callonce read('once.feature') ⇒ cycle
@@ -185,6 +200,7 @@ fn secrets_are_masked() {
     let project = with(&[
         "def password = karate.sysenv('WORD') ; print 'it is', password ; path 'echo' ; request { note: '#(password)' } ; method post ; match response.json.note == 'x'",
         "configure auth = { type: 'bearer', token: '#(karate.sysenv(\"WORD\"))' } ; path 'echo' ; method get ; status 500",
+        "configure logging = { mask: { headers: ['X-Own'], jsonPaths: ['$.id'] } } ; header X-Own = 'hunter' + '2-a' ; request ({ id: 'hunter' + '2-b' }) ; method post ; status 500",
     ]);
     let project = project.env("WORD", "hunter2-hunter2");
     project.gatf(&["test"]).exits(1).says("it is").says("0 passed").never_says("hunter2");

@@ -1,6 +1,6 @@
 //! Tests as load: what is sent, what is counted, and how a run ends.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
@@ -97,6 +97,32 @@ fn a_rate_is_measured_from_when_each_pass_was_due() {
     load(&project, "--stage 1s:40/s --stage 0s:10/s --stage 1s:10/s --threshold 'min >= 100ms'")
         .exits(0)
         .says("30 requests");
+}
+
+#[test]
+fn a_stall_shows_in_the_percentiles() {
+    // Each answer takes 20 ms, and none is given from the first second to the third.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let project = project().file("a.json", cases([get("A", &format!("http://{}/", listener.local_addr().unwrap()))]));
+    std::thread::spawn(move || {
+        let mut first = None;
+        for mut stream in listener.incoming().flatten() {
+            let start = *first.get_or_insert_with(Instant::now);
+            std::thread::spawn(move || {
+                while stream.read(&mut [0; 2000]).is_ok_and(|length| length > 0) {
+                    let stall = Duration::from_secs(3).checked_sub(start.elapsed()).filter(|left| left.as_secs() < 2);
+                    std::thread::sleep(stall.unwrap_or_default() + Duration::from_millis(20));
+                    let _ = stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+                }
+            });
+        }
+    });
+    // The 10 users are all stuck after a fifth of a second, yet two fifths of the passes are due during the stall.
+    load(&project, "--rate 50 --users 10 --duration 5s").exits(0).says("250 requests");
+    let all = &report(&project, "load")["all"];
+    for (figure, expected) in [("min", 20.0..200.0), ("p90", 1400.0..2000.0), ("max", 1900.0..2600.0)] {
+        assert!(expected.contains(&all[figure].as_f64().unwrap()), "{figure} of {all}");
+    }
 }
 
 #[test]

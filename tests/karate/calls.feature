@@ -15,11 +15,15 @@ Scenario: A shared call changes all
 
 Scenario: By tag and by line
   * match karate.call('@rows', { step: 10 }).sum == 12
+  * match karate.call('@rows', i => i < 2 ? { step: i } : null).map(one => one.sum) == [2, 3]
+  * def step = 0
+  * match karate.call('@rows', { step: 5 }).own() == 5
   * match karate.call('called/add.feature:4', { sku: 'a' }).sku == 'a'
 
 @ignore @rows
 Scenario Outline: Only called
   * def sum = step + n
+  * def own = karate.wrapFunction(() => step)
 
   Examples:
     | n! |

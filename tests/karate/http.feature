@@ -25,6 +25,23 @@ Scenario: A body has the type of its value
   * method verb
   * match response contains deep { method: 'PUT', text: '<a b="1"/>', headers: { content-type: 'application/xml' } }
 
+Scenario: A parameter is JavaScript, and a foreign cookie is seen but not sent
+  * def id = 7
+  * param id = [id, 8]
+  * param header = 'Set-Cookie:far=1; Domain=example.com'
+  * header Content-Type = 'application/x-own'
+  * request karate.toBytes([72, 105])
+  * path 'echo', ''
+  * method post
+  * match karate.prevRequest.url contains '/echo/?id=7&id=8'
+  * match response.text == 'Hi'
+  * match responseCookies.far.value == '1'
+  * path 'echo'
+  * header Content-Type = 'application/x-own'
+  * request 'Hi'
+  * method post
+  * match response.headers contains { cookie: '#notpresent', content-type: 'application/x-own; charset=UTF-8' }
+
 Scenario: Multipart
   * path 'echo'
   * multipart file rows = { read: 'data/rows.csv' }

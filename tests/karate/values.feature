@@ -61,7 +61,7 @@ Scenario: The configuration has run
 
 Scenario Outline: Nothing is left of scenario <n>
   * assert typeof left === 'undefined' && ''.shout === undefined && Date.now() > 1 && shop.name == 'North'
-  * eval left = 1; String.prototype.shout = () => '!'; Date.now = () => 1; shop.name = 'South'
+  * eval left = 1; String.prototype.shout = () => '!'; Object.assign(Date, { now: () => 1 }); shop.name = 'South'
   * match 'a'.shout() == '!'
 
   Examples:
@@ -86,6 +86,24 @@ Scenario: XML
   * match order == <order id="#string"><line>a</line><line>#notnull</line><note lang="en"/></order>
   * match karate.typeOf(order) == 'xml'
 
+Scenario: XML that is changed through its map form stays XML
+  * def order = <a><b>1</b></a>
+  * order.a.b = '2'
+  * set order.a.c = '3'
+  * xmlstring text = order
+  * match text == '<a><b>2</b><c>3</c></a>'
+
+Scenario: Paths that select several
+  * def lines = [{ n: 1 }, { n: 2, ok: false }]
+  * set lines[*].ok = true
+  * def key = 'n'
+  * remove lines[0][key]
+  * match lines == [{ ok: true }, { n: 2, ok: true }]
+  * def part = { n: 2 }
+  * match { all: '#(lines)' } == { all: '#(^part)', gone: '##anything' }
+  * def sparse = { a: '##(absent + 1)' }
+  * match sparse == {}
+
 Scenario: Lists and maps
   * match karate.range(0, 5, 2) == [0, 2, 4]
   * match karate.distinct([1, '1', { a: 1 }, { a: 1 }, 1]) == [1, '1', { a: 1 }]
@@ -93,6 +111,9 @@ Scenario: Lists and maps
   * match karate.lowerCase({ A: ['B'] }) == { a: ['b'] }
   * match karate.toJson({ a: null, b: [{ c: null }] }, true) == { b: [{}] }
   * match karate.urlDecode(karate.urlEncode('a b&é')) == 'a b&é'
+  * match karate.urlEncode('a b') == 'a+b'
+  * match karate.range(10, 6, 2) == [10, 8, 6]
+  * match "it's".replace(/'/g, '') == 'its'
   * match karate.uuid() == '#regex [0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}'
   * match karate.faker.email() == '#regex [a-z.0-9]+@example\\.[a-z]+'
   * match karate.faker.randomInt(3, 4) == '#? _ == 3 || _ == 4'

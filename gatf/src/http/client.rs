@@ -167,7 +167,7 @@ impl Client {
         let mut connection = match self.reuse(&target.origin, route).await {
             Some(connection) => connection,
             // Boxed, because TLS makes this future far larger than all the rest.
-            None => connected(target, route, Box::pin(Connection::open(target, route, !self.is_busy))).await?,
+            None => connected(target, route, Box::pin(Connection::open(target, route, self.is_busy))).await?,
         };
         [&self.sent, &self.all_sent].iter().for_each(|count| count.set(count.get() + 1));
         let exchanged = within(policy.time_limit, pin!(connection.exchange(wire, target, policy.events))).await;

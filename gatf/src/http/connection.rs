@@ -83,9 +83,9 @@ pub(super) async fn dial(target: &Target, route: &Route, tunnel: bool) -> Result
 }
 
 impl Connection {
-    pub(super) async fn open(target: &Target, route: &Route, with_probe: bool) -> Result<Self, String> {
+    pub(super) async fn open(target: &Target, route: &Route, is_busy: bool) -> Result<Self, String> {
         let stream = dial(target, route, target.secure).await?.into_std().map_err(describe)?;
-        let probe = with_probe.then(|| stream.try_clone()).transpose().map_err(describe)?;
+        let probe = (!is_busy).then(|| stream.try_clone()).transpose().map_err(describe)?;
         let stream = TcpStream::from_std(stream).map_err(describe)?;
         let sender = if target.secure {
             let stream = super::tls::connect(stream, &target.host, &route.tls, true).await?;
@@ -95,10 +95,10 @@ impl Connection {
                 tokio::spawn(driver);
                 Sender::Http2(sender)
             } else {
-                http1_over(stream).await?
+                http1_over(stream, is_busy).await?
             }
         } else {
-            http1_over(stream).await?
+            http1_over(stream, is_busy).await?
         };
         Ok(Self { sender, probe, used: Instant::now() })
     }
@@ -160,11 +160,18 @@ impl Connection {
     }
 }
 
-async fn http1_over(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Result<Sender, String> {
+async fn http1_over(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    is_busy: bool,
+) -> Result<Sender, String> {
     let is_writing = Rc::<Cell<bool>>::default();
     let stream = TokioIo::new(Watched { stream, is_writing: is_writing.clone() });
-    let handshake = http1::Builder::new().title_case_headers(true).max_headers(256).handshake(stream);
-    let (sender, work) = handshake.await.map_err(describe)?;
+    let mut builder = http1::Builder::new();
+    // Any limit but hyper's own of 100 costs each response an allocation.
+    if !is_busy {
+        builder.max_headers(256);
+    }
+    let (sender, work) = builder.title_case_headers(true).handshake(stream).await.map_err(describe)?;
     Ok(Sender::Http1(sender, Driver { work: Some(Box::pin(work)), is_writing }))
 }
 

@@ -34,6 +34,8 @@ impl Cookie {
 pub(crate) struct SetCookie {
     pub(crate) header: String,
     pub(crate) parsed: gatf_browser::driver::Cookie,
+    /// It names a domain that its server is not in, so it is never sent.
+    pub(crate) is_foreign: bool,
 }
 
 impl SetCookie {
@@ -68,7 +70,7 @@ impl SetCookie {
         }
         cookie.expires = max_age.map(|seconds| Timestamp::now().as_second().saturating_add(seconds)).or(cookie.expires);
         let is_its_own = cookie.domain.as_ref().is_none_or(|domain| is_within(&from.host, domain));
-        is_its_own.then(|| Self { header: header.to_owned(), parsed: cookie })
+        Some(Self { header: header.to_owned(), parsed: cookie, is_foreign: !is_its_own })
     }
 }
 
@@ -90,7 +92,10 @@ impl Jar {
         Self(pairs.into_iter().map(cookie).collect())
     }
 
-    pub(super) fn store(&mut self, SetCookie { parsed, .. }: &SetCookie, from: &Target) {
+    pub(super) fn store(&mut self, SetCookie { parsed, is_foreign, .. }: &SetCookie, from: &Target) {
+        if *is_foreign {
+            return;
+        }
         self.put(Cookie {
             name: parsed.name.clone(),
             value: parsed.value.clone(),

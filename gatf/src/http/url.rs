@@ -58,7 +58,7 @@ pub(crate) fn check_base(url: &str) -> Result<(), Problem> {
 
 /// Exactly one slash at the join.
 pub(crate) fn join(base: &str, path: &str) -> String {
-    format!("{}/{}", base.trim_end_matches('/'), path.trim_start_matches('/'))
+    [base.trim_end_matches('/'), "/", path.trim_start_matches('/')].concat()
 }
 
 /// Where a browser is sent: a URL that it knows as it is, and a path from the base URL.
@@ -211,7 +211,7 @@ impl Target {
         };
         Ok(Self {
             secure,
-            origin: format!("{scheme}{authority}"),
+            origin: [scheme, authority].concat(),
             host: host.to_lowercase(),
             port: port.ok_or_else(|| invalid("its port is not a number up to 65535"))?,
             credentials: credentials
@@ -227,7 +227,7 @@ impl Target {
 
     /// The URL as it is sent.
     pub(crate) fn url(&self) -> String {
-        format!("{}{}", self.origin, self.path)
+        [&*self.origin, &self.path].concat()
     }
 
     pub(crate) fn is_same_origin(&self, other: &Self) -> bool {

@@ -76,11 +76,11 @@ pub(crate) fn text(value: &Js) -> rquickjs::Result<String> {
     value.get::<Coerced<rquickjs::String<'static>>>()?.0.to_string_lossy()
 }
 
-/// The innermost place of an error that is in a file of the user's.
-pub(crate) fn place_of(error: &Js) -> Option<String> {
-    let stack = error.as_exception()?.stack()?;
+/// The places in an error's stack trace, such as `a.js:2:5`, the innermost first.
+pub(crate) fn places_of(error: &Js) -> Vec<String> {
+    let stack = error.as_exception().and_then(|error| error.stack()).unwrap_or_default();
     let place = |line: &str| {
         line.rsplit(['(']).next().map(|place| place.trim().trim_start_matches("at ").trim_end_matches(')').to_owned())
     };
-    stack.lines().filter_map(place).find(|place| place.contains(".js:") && !place.starts_with('<'))
+    stack.lines().filter_map(place).collect()
 }

@@ -107,6 +107,9 @@ pub(crate) fn outside_quotes(text: &str) -> impl Iterator<Item = usize> {
                     }
                     at += 1;
                 }
+                b'/' if depth > 0 && text[..at - 1].trim_end().ends_with(['(', ',']) => {
+                    at += regex_length(&text[at..]).unwrap_or(0)
+                }
                 b'(' | b'[' | b'{' => depth += 1,
                 b')' | b']' | b'}' => depth = depth.saturating_sub(1),
                 _ if depth == 0 => return Some(at - 1),
@@ -115,6 +118,12 @@ pub(crate) fn outside_quotes(text: &str) -> impl Iterator<Item = usize> {
         }
         None
     })
+}
+
+/// Of a regular expression that is an argument, from after its first slash. An XPath starts with a slash too.
+fn regex_length(text: &str) -> Option<usize> {
+    let (end, _) = text.match_indices('/').find(|(at, _)| !text[..*at].ends_with('\\'))?;
+    text[end + 1..].trim_start_matches(['g', 'i', 'm', 's', 'u', 'y']).starts_with([',', ')', '.']).then_some(end + 1)
 }
 
 /// What follows `call`: the thing that is called, and its argument.

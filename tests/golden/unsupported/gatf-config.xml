@@ -1,5 +1,5 @@
 <gatf-execute-config>
-  <loadTestingEnabled>true</loadTestingEnabled>
+  <mailSimulator enabled="true"/>
   <seleniumDriverConfigs/>
   <gatfTestDataConfig>
     <providerTestDataList>

@@ -57,7 +57,9 @@ impl Session {
             }
             Val::map(last.map_or(Ok(Vec::new()), |scope| scope.own())?)
         };
-        match argument.filter(|argument| !argument.is_null()) {
+        let argument = argument
+            .map(|given| if given.function().is_some() { Val::list(self.generated(&given)?) } else { Ok(given) });
+        match argument.transpose()?.filter(|argument| !argument.is_null()) {
             Some(list) if list.kind() == "list" => {
                 let each = |(index, item)| {
                     once(Some((item, Some(index)))).map_err(|fault| {

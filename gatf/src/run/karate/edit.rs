@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::js::{self, Code};
 use super::value::Val;
 use super::{Res, Session};
-use crate::karate::expression::Target;
+use crate::karate::expression::{Target, name_at};
 use crate::karate::statement::{Table, variable};
 use crate::karate::xml::{Child, Element};
 use crate::run::body::json_path;
@@ -33,10 +33,7 @@ impl Session {
 
     pub(super) fn set_step(&self, target: &str, expression: &str) -> Res<()> {
         let (Target { variable: name, path }, value) = (Target::parse(target), self.evaluate(expression)?);
-        // Such as `list[i].a`.
-        if target[name.len().min(target.len())..].starts_with(['.', '['])
-            && json_path(path.trim_end_matches("[]")).is_err()
-        {
+        if is_javascript(target) {
             return self
                 .with_locals(&[("$value", value)], || self.run(&format!("{target} = $value"), Code::Effect))
                 .map(drop);
@@ -86,6 +83,7 @@ impl Session {
             return Ok(());
         }
         let (path, appends) = path.strip_suffix("[]").map_or((path, false), |list| (list, true));
+        let was_xml = matches!(old, Some(Val::Xml(_)));
         let root = match old {
             Some(old) => editable(old)?,
             None if path == "$" || path.strip_prefix("$[").is_some_and(|rest| !rest.starts_with(['\'', '"'])) => {
@@ -93,15 +91,30 @@ impl Session {
             }
             None => Val::map(Vec::new())?,
         };
-        let places = places(&root, path)?;
+        // A key that follows a wildcard or a filter is added where it is missing.
+        let places =
+            match path.rsplit_once('.').filter(|(parent, key)| parent.ends_with([']', '*']) && name_at(key) == *key) {
+                Some((parent, key)) => places(&root, parent)?
+                    .into_iter()
+                    .map(|way| [way, vec![Step::Key(key.to_owned())]].concat())
+                    .collect(),
+                None => places(&root, path)?,
+            };
         if places.is_empty() {
             return Err(format!("`{path}` selects nothing to set").into());
         }
         for steps in places {
             self.helper("put", &[root.clone(), js::steps(&steps), value.clone(), Value::Bool(appends).into()])?;
         }
-        self.set(name, root);
+        self.set(name, if was_xml { Val::Xml(root.xml()?) } else { root });
         Ok(())
+    }
+
+    pub(super) fn remove_step(&self, target: &str) -> Res<()> {
+        if is_javascript(target) {
+            return self.run(&format!("delete {target}"), Code::Effect).map(drop);
+        }
+        self.remove_at(Target::parse(target).variable, &Target::parse(target).path)
     }
 
     pub(super) fn remove_at(&self, name: &str, path: &str) -> Res<()> {
@@ -135,6 +148,13 @@ impl Session {
         self.set(name, text.into());
         Ok(())
     }
+}
+
+/// Such as `list[i].a`.
+fn is_javascript(target: &str) -> bool {
+    let Target { variable, path } = Target::parse(target);
+    target.strip_prefix(variable).is_some_and(|rest| rest.starts_with(['.', '[']))
+        && json_path(path.trim_end_matches("[]")).is_err()
 }
 
 fn editable(value: Val) -> Res<Val> {

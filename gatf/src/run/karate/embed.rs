@@ -2,7 +2,8 @@
 
 use super::value::{Val, deeper};
 use super::{Res, Session};
-use crate::karate::expression::embedded;
+use crate::diagnostic::Problem;
+use crate::karate::expression::{embedded, plain_path};
 use crate::karate::xml::{Child, Element};
 use crate::value::Value;
 
@@ -60,7 +61,7 @@ impl Session {
         if let Some(js) = whole.strip_prefix("#(").and_then(|rest| rest.strip_suffix(')'))
             && embedded(whole).is_none_or(|(range, _)| range.end == whole.len())
         {
-            return match self.try_embedded(js)? {
+            return match self.try_embedded(js, is_optional && embedding != Embedding::Expected)? {
                 Some(value) if is_optional && value.is_null() => Ok(None),
                 Some(value) if !(is_optional && value.is_container() && embedding != Embedding::Data) => {
                     Ok(Some(value))
@@ -76,7 +77,9 @@ impl Session {
         while let Some((range, js)) = embedded(rest) {
             done.push_str(&rest[..range.start]);
             done.push_str(
-                &self.try_embedded(js)?.map_or_else(|| Ok(rest[range.clone()].to_owned()), |value| value.text())?,
+                &self
+                    .try_embedded(js, false)?
+                    .map_or_else(|| Ok(rest[range.clone()].to_owned()), |value| value.text())?,
             );
             rest = &rest[range.end..];
         }
@@ -84,17 +87,32 @@ impl Session {
     }
 
     /// One that throws stays as it is, since it may be meant for the matcher.
-    fn try_embedded(&self, js: &str) -> Res<Option<Val>> {
+    fn try_embedded(&self, js: &str, may_go: bool) -> Res<Option<Val>> {
         if super::markers::operator(js).is_some() {
             return Ok(None);
         }
-        let result = self.js(js.trim()).inspect_err(|fault| self.note_unfilled(js, fault));
-        if let Err(fault) = &result
-            && !js.trim_start().starts_with(['_', '$'])
-        {
+        let fault = match self.js(js.trim()) {
+            Ok(value) => return Ok(Some(value)),
+            // A feature that it has called has failed.
+            Err(fault) if fault.0.iter().any(Problem::is_placed) => return Err(fault),
+            Err(fault) => fault,
+        };
+        // A bare name may be that of a schema which is yet to be defined.
+        let is_absent = may_go
+            && plain_path(js).is_none()
+            && fault.0.iter().all(|problem| {
+                problem.message.ends_with("` is not defined")
+                    && !problem.message.starts_with("`_")
+                    && !problem.message.starts_with("`$")
+            });
+        if is_absent {
+            return Ok(Some(Val::null()));
+        }
+        self.note_unfilled(js, &fault);
+        if !js.trim_start().starts_with(['_', '$']) {
             self.log(&format!("`#({js})` stays as it is: {}", fault.message()));
         }
-        self.tolerate(result)
+        self.tolerate(Err(fault))
     }
 
     /// Returns whether the element stays.

@@ -31,6 +31,12 @@ impl Session {
         }
     }
 
+    /// For a step that takes JavaScript, but that is often written as if it took JSON.
+    pub(super) fn js_or_json(&self, text: &str) -> Res<Val> {
+        let as_js = if text.starts_with(['[', '{']) { self.tolerate(self.js_literal(text))? } else { None };
+        as_js.map_or_else(|| self.evaluate(text), Ok)
+    }
+
     fn js_literal(&self, js: &str) -> Res<Val> {
         let js = &*self.sealed(js);
         let value = self.js(js)?;
@@ -46,7 +52,7 @@ impl Session {
             && let Some(value) = self.own_variable(name)?
         {
             if steps.is_empty() {
-                return Ok(value);
+                return value.as_changed();
             }
             // A list or a map must be the very one that the variable holds, which only JavaScript can give.
             if value.plain().is_some()
@@ -100,7 +106,16 @@ pub(super) fn at_json_path(value: &Val, path: &str) -> Res<Option<Val>> {
     }
     let root = value.parsed()?;
     let is_list = !parsed.is_definite() && !parsed.has_function();
-    let found = parsed.find_as_karate(&root)?.map(|found| found.into_owned().into());
+    let found = parsed.find_as_karate(&root)?.map(|found| Val::from(found.into_owned()));
+    // What a wildcard or a filter is applied to must be there.
+    let start = ["[*", "..", "[?", ".*"]
+        .iter()
+        .filter_map(|sign| path.find(sign))
+        .min()
+        .and_then(|end| json_path(&path[..end]).ok());
+    let is_list = is_list
+        && found.is_none()
+        && start.map_or(Ok(true), |start| start.find(&root).map(|own| own.is_some() || !start.is_definite()))?;
     Ok(found.or_else(|| is_list.then(|| Val::owned(Value::Array(Vec::new())))))
 }
 

@@ -55,17 +55,22 @@ impl Session {
             return Ok(if has_no_rows { Vec::new() } else { vec![Example::written(feature, place)?] });
         };
         let source = self.js(&expression)?;
-        let mut rows = if source.function().is_some() { Vec::new() } else { source.items()? };
-        while source.function().is_some() {
-            match self.invoke(&source, &[Val::number(rows.len())])? {
-                end if end.is_null() => break,
+        let rows = if source.function().is_some() { self.generated(&source)? } else { source.items()? };
+        rows.into_iter().enumerate().map(|(number, row)| Example::computed(number, row)).collect()
+    }
+
+    /// What a function gives for 0, 1 and so on, until that is null.
+    pub(super) fn generated(&self, generator: &Val) -> Res<Vec<Val>> {
+        let mut rows = Vec::new();
+        loop {
+            match self.invoke(generator, &[Val::number(rows.len())])? {
+                end if end.is_null() => return Ok(rows),
                 _ if rows.len() == MOST_ROWS => {
                     return Err(format!("the generator gives more than {MOST_ROWS} rows").into());
                 }
                 row => rows.push(row),
             }
         }
-        rows.into_iter().enumerate().map(|(number, row)| Example::computed(number, row)).collect()
     }
 
     /// Gives the running scenario its row and its name.

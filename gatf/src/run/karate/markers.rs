@@ -83,12 +83,25 @@ pub(super) fn operator(js: &str) -> Option<(bool, Fit, &str)> {
     OPERATORS.iter().find_map(|(sign, negated, fit)| Some((*negated, *fit, js.strip_prefix(sign)?.trim_start())))
 }
 
+/// Whether a negation has anything to say. A misspelt path, or an error page in place of JSON, must not pass it.
+pub(super) fn can_differ(fit: Fit, expected: &Value<'_>, actual: Option<&Value<'_>>) -> bool {
+    match (fit, expected, actual) {
+        (_, _, None) => false,
+        (Fit::Equal, ..) | (Fit::Within, Value::Array(_), _) => true,
+        (_, _, Some(Value::Array(_))) => fit != Fit::Within,
+        (_, _, Some(actual)) => {
+            matches!(actual, Value::String(_) | Value::Object(_)) && actual.type_name() == expected.type_name()
+        }
+    }
+}
+
 fn is_of_type(name: &str, actual: Option<&Value<'_>>) -> bool {
     match (name, actual) {
         ("ignore", _) => true,
         ("notpresent", _) | (_, None) => name == "notpresent" && actual.is_none(),
         ("" | "present", _) => true,
         ("notnull", Some(value)) => !matches!(value, Value::Null),
+        ("number", Some(Value::Number(digits))) => digits != "NaN",
         ("uuid", Some(value)) => {
             let is_hex = |group: &str| !group.is_empty() && group.bytes().all(|digit| digit.is_ascii_hexdigit());
             value.as_str().is_some_and(|text| text.split('-').count() == 5 && text.split('-').all(is_hex))
@@ -165,20 +178,27 @@ impl<'a> KarateMarkers<'a> {
         let fits = match (marker, actual) {
             (Marker::Type(name, None), _) => is_of_type(name, actual),
             (Marker::Type(name, Some(js)), Some(value)) => {
-                is_of_type(name, actual) && is_truthy(&self.evaluate(js, value)?)
+                is_of_type(name, actual) && is_truthy(&self.evaluate(js, value)?)?
             }
             (Marker::Regex(source), _) => {
                 let pattern = PATTERNS.with(|cache| cache.get(source, Pattern::whole))?;
                 actual.and_then(Value::as_str).map_or(Ok(false), |text| pattern.matches(text))?
             }
             (Marker::Expression(js), _) => {
+                let has_operator = operator(js).is_some();
                 let (negated, fit, js) = operator(js).unwrap_or((false, fit, js));
                 let result = self.evaluate(js, actual.unwrap_or(&Value::Null))?;
                 let wanted = self.value_of(&result)?;
-                if !negated {
-                    return Ok(matcher.compare(fit, &wanted, actual));
+                match (&*wanted, actual) {
+                    // The operator is then about each item.
+                    (Value::Object(_), Some(Value::Array(items)))
+                        if has_operator && matches!(fit, Fit::Contains | Fit::Any) =>
+                    {
+                        items.iter().any(|item| matcher.fits(fit, &wanted, Some(item))) != negated
+                    }
+                    _ if negated => can_differ(fit, &wanted, actual) && !matcher.fits(fit, &wanted, actual),
+                    _ => return Ok(matcher.compare(fit, &wanted, actual)),
                 }
-                actual.is_some() && !matcher.fits(fit, &wanted, actual)
             }
             (Marker::List(size, item), Some(Value::Array(items))) => {
                 let verdict =
@@ -204,12 +224,15 @@ impl<'a> KarateMarkers<'a> {
     }
 }
 
-fn is_truthy(value: &Val) -> bool {
-    match value.plain() {
+fn is_truthy(value: &Val) -> Res<bool> {
+    Ok(match value.plain() {
+        None if value.function().is_some() => {
+            return Err("the predicate is a function; call it, as in `#? isValid(_)`".into());
+        }
         Some(Value::Null | Value::Bool(false)) => false,
-        Some(Value::String(text)) => !text.is_empty() && text != "NaN",
-        _ => value.as_number() != Some(0.0),
-    }
+        Some(Value::String(text)) => !text.is_empty(),
+        _ => value.as_number().is_none_or(|number| number != 0.0 && !number.is_nan()),
+    })
 }
 
 impl Markers for KarateMarkers<'_> {
@@ -221,6 +244,9 @@ impl Markers for KarateMarkers<'_> {
         actual: Option<&Value<'_>>,
     ) -> Option<bool> {
         let text = expected.as_str()?;
+        if actual.is_none() && text.strip_prefix("##").is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
+            return Some(true);
+        }
         let (marker, is_optional) =
             Marker::parse(text).filter(|(own, _)| !own.has_code() || self.session.may_run(text))?;
         if self.fault.borrow().is_some() || (is_optional && matches!(actual, None | Some(Value::Null))) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::embed::Embedding;
 use super::evaluate::{at_json_path, at_xpath};
-use super::markers::{KarateMarkers, is_about_an_item, is_marker};
+use super::markers::{KarateMarkers, can_differ, is_about_an_item, is_marker};
 use super::value::Val;
 use super::{Res, Session};
 use crate::diagnostic::Problem;
@@ -14,6 +14,8 @@ use crate::run::body::json_path;
 use crate::run::differences::with_differences;
 use crate::run::verify::shown;
 use crate::value::{Difference, Fit, Matcher, Step, Value};
+
+const THEY_MATCH: &str = "they match";
 
 /// How two values are to be compared.
 #[derive(Clone, Copy)]
@@ -71,9 +73,10 @@ impl Session {
         match self.tolerate(at_json_path(&value, &target.path))?.flatten() {
             Some(found) => Ok(Some(found)),
             None if rest.contains('(') => self.js_or_nothing(text),
-            None => {
-                Ok(self.tolerate(self.js_or_nothing(text))?.flatten().filter(|value| value.as_str() != Some("NaN")))
-            }
+            None => Ok(self
+                .tolerate(self.js_or_nothing(text))?
+                .flatten()
+                .filter(|value| !value.as_number().is_some_and(f64::is_nan))),
         }
     }
 
@@ -106,7 +109,9 @@ impl Session {
         }
         let problem = Problem::new(match found {
             None => format!("`{name}` is not present"),
-            Some(_) if rule.negated => format!("`{name}` matches, but must not"),
+            Some(_) if rule.negated && differences[0].why.as_deref() == Some(THEY_MATCH) => {
+                format!("`{name}` matches, but must not")
+            }
             Some(_) => format!("`{name}` does not match"),
         });
         // The step's own path may be the only sign that the value is a secret.
@@ -131,14 +136,15 @@ fn fits(matcher: &mut Matcher<'_>, rule: Rule, expected: &Value<'_>, actual: Opt
     };
     match (rule.negated, expected, actual) {
         (false, ..) => holds(matcher),
-        // A misspelt path must not pass for a value that differs.
-        (true, _, None) if marker.is_none() => {
-            matcher.differ(Some(expected), None, Some(&"there is nothing to differ"))
-        }
+        (true, ..) if marker.is_none() && !can_differ(rule.fit, expected, actual) => matcher.differ(
+            Some(expected),
+            actual,
+            Some(&if actual.is_some() { "the types do not fit" } else { "there is nothing to differ" }),
+        ),
         (true, Value::Object(members), Some(Value::Object(_))) if members.is_empty() && rule.fit == Fit::Contains => {
             true
         }
-        (true, ..) => !holds(&mut matcher.quiet()) || matcher.differ(Some(expected), actual, Some(&"they match")),
+        (true, ..) => !holds(&mut matcher.quiet()) || matcher.differ(Some(expected), actual, Some(&THEY_MATCH)),
     }
 }
 

@@ -10,7 +10,6 @@ use super::session::Frame;
 use super::value::{Val, deeper};
 use super::{Res, Session};
 use crate::karate::xml::Element;
-use crate::value::Value;
 
 /// Flat, since serde_json reads no deep trees: a list or a map is followed by its values.
 #[derive(Serialize, Deserialize)]
@@ -96,7 +95,7 @@ impl Unpacking<'_> {
     fn next(&mut self, home: Option<&Rc<Scope>>) -> Res<Val> {
         let damaged = "a stored result is damaged";
         Ok(match self.pieces.next().ok_or(damaged)? {
-            Piece::Json(text) => Value::parse(text).map_err(|_| damaged)?.into(),
+            Piece::Json(text) => Val::owned(crate::karate::json::parse(text).map_err(|_| damaged)?),
             Piece::Headers(all) => Val::headers(all.iter().map(|(name, value)| (name.clone(), value.into()))),
             Piece::Xml(text) => Element::parse(text)?.into(),
             Piece::Bytes(text) => {

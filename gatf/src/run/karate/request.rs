@@ -52,7 +52,7 @@ impl Draft {
                 self.path.truncate(self.path.trim_end_matches('/').len());
                 self.path.extend(["/", &url::encode_segment(&segment.replace('\0', "/"))]);
             }
-            if text.ends_with('/') && !self.path.ends_with('/') {
+            if (text.is_empty() || text.ends_with('/')) && !self.path.ends_with('/') {
                 self.path.push('/');
             }
         }
@@ -81,8 +81,13 @@ impl Draft {
         }
         let (own_type, has_form) =
             (request.header("Content-Type").map(str::to_owned), !self.form.is_empty() && !form_is_query);
-        let (media_type, is_text) = match &self.body {
-            Some(_) if has_form || !self.parts.is_empty() => {
+        let has_fields = has_form || !self.parts.is_empty();
+        let (media_type, is_text) = match self
+            .body
+            .as_ref()
+            .filter(|body| body.as_str() != Some("") || !(has_form || !self.parts.is_empty()))
+        {
+            Some(_) if has_fields => {
                 return Err("a request has a `request` or form fields and parts, not both".into());
             }
             Some(body) => {
@@ -116,11 +121,10 @@ impl Draft {
             None => return Ok(request),
         };
         let charset = settings.values.get("charset").map_or(Some("UTF-8"), Val::as_str).filter(|_| is_text);
-        if own_type.is_none() {
-            request.add_header(
-                "Content-Type",
-                charset.map_or(media_type.to_owned(), |charset| format!("{media_type}; charset={charset}")),
-            );
+        let media_type = own_type.as_deref().unwrap_or(media_type);
+        match charset.filter(|_| !media_type.to_ascii_lowercase().contains("charset") && !media_type.is_empty()) {
+            Some(charset) => request.set_header("Content-Type", format_args!("{media_type}; charset={charset}")),
+            None => request.set_header("Content-Type", media_type),
         }
         Ok(request)
     }
@@ -178,11 +182,12 @@ impl Session {
                 value.map_or(Ok(Default::default()), |value| value.bytes().map(|bytes| (bytes, type_of(&value).0)))?
             }
         };
+        let name = detail("name")?.filter(|_| name.is_empty()).unwrap_or_else(|| name.to_owned());
         let own_name = path.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
         let file = detail("filename")?.or(own_name).map(|name| (name, path.unwrap_or_default()));
         let charset = detail("charset")?.map(|charset| format!("; charset={charset}")).unwrap_or_default();
         let media_type = detail("contentType")?.unwrap_or_else(|| usual_type.to_owned()) + &charset;
-        draft.parts.push(multipart::Part { name: name.to_owned(), media_type, file, bytes });
+        draft.parts.push(multipart::Part { name, media_type, file, bytes });
         draft.encodings.push(detail("transferEncoding")?);
         Ok(())
     }

@@ -18,9 +18,7 @@ type Make = fn(&Received) -> Val;
 const VARIABLES: [(&str, Make); 9] = [
     ("response", |received| Val::of_response(&received.response)),
     ("responseStatus", |received| Val::number(received.response.status())),
-    ("responseHeaders", |received| {
-        Val::headers(received.response.headers().map(|(name, value)| (header_title(name), value)))
-    }),
+    ("responseHeaders", Received::headers),
     ("responseCookies", Received::cookies),
     ("responseTime", |received| Val::number(received.response.elapsed().as_millis())),
     ("responseType", Received::kind),
@@ -34,12 +32,13 @@ const VARIABLES: [(&str, Make); 9] = [
 pub(super) struct Received {
     response: Rc<Response>,
     start: SystemTime,
+    is_lower_case: bool,
     made: [OnceCell<Val>; VARIABLES.len()],
 }
 
 impl Received {
-    pub(super) fn new(response: Rc<Response>, start: SystemTime) -> Rc<Self> {
-        Rc::new(Self { response, start, made: Default::default() })
+    pub(super) fn new(response: Rc<Response>, start: SystemTime, is_lower_case: bool) -> Rc<Self> {
+        Rc::new(Self { response, start, is_lower_case, made: Default::default() })
     }
 
     pub(super) fn gives(name: &str) -> bool {
@@ -65,6 +64,15 @@ impl Received {
             ("responseTime", "responseTime"),
         ];
         Val::record(parts.map(|(key, name)| (key, self.variable(name).unwrap_or_else(Val::null))))
+    }
+
+    /// With the cookies of its redirects.
+    fn headers(&self) -> Val {
+        let own = self.response.headers().filter(|(name, _)| *name != "set-cookie");
+        let all = own.chain(self.response.set_cookies.iter().map(|cookie| ("set-cookie", Cow::from(&cookie.header))));
+        Val::headers(
+            all.map(|(name, value)| (if self.is_lower_case { name.to_owned() } else { header_title(name) }, value)),
+        )
     }
 
     fn kind(&self) -> Val {

@@ -60,6 +60,10 @@ impl<'a> Scenario<'a> {
         }
         problems.extend(session.after_scenario().err().into_iter().flat_map(|fault| fault.0).map(blame));
         session.close_browser();
+        if self.feature.heading_of(self.place).has_tag("report=false") {
+            self.stage.last.take();
+            self.stage.context.state().log.clear();
+        }
         if self.stage.suite.collects() {
             let _ = session.export();
         }
@@ -78,6 +82,9 @@ impl Session {
         for source in self.stage.suite.karate.configs(self.stage.config())? {
             let run = || {
                 let value = self.run(&source.text, Code::File(source))?;
+                if value.is_null() && source.text.contains("function") {
+                    return Err("it must be one function, or have one that is named `fn`".into());
+                }
                 let value = if value.function().is_some() { self.invoke(&value, &[])? } else { value };
                 if value.is_null() || value.kind() == "map" { self.set_all(&value) } else { Err(value.is_no("map")) }
             };

@@ -1,9 +1,11 @@
 //! The `method` step: adds what is configured, sends, and tries again if it is told to.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
+use super::evaluate::at_json_path;
 use super::request::Draft;
 use super::response::{Received, describe_request};
 use super::session::milliseconds;
@@ -13,6 +15,7 @@ use super::{Res, Session};
 use crate::diagnostic::Problem;
 use crate::http::{Jar, Request, Response, basic, url};
 use crate::karate::statement::Part;
+use crate::pattern::Pattern;
 use crate::run::feature::Way;
 use crate::util::lock;
 
@@ -67,7 +70,40 @@ impl Session {
         // A cookie that a step names replaces the stored one.
         draft.cookies.iter().for_each(|(name, _)| lock(&scope.jar).remove(name));
         let start = SystemTime::now();
-        Ok(Received::new(self.send(request, &scope.jar, true)?, start))
+        self.mask(&settings, request.headers().map(|(name, value)| (name, value.into())), request.body())?;
+        let response = self.send(request, &scope.jar, true)?;
+        self.mask(&settings, response.headers(), response.body())?;
+        Ok(Received::new(response, start, settings.is_on("lowerCaseResponseHeaders")))
+    }
+
+    /// Makes secrets of what `configure logging = { mask }` names.
+    fn mask<'a>(
+        &self,
+        settings: &Settings,
+        headers: impl Iterator<Item = (&'a str, Cow<'a, str>)>,
+        body: &[u8],
+    ) -> Res<()> {
+        let Some(mask) = settings.part("logging", "mask")? else { return Ok(()) };
+        let (all, text) =
+            (|key| mask.get(key)?.map_or(Ok(Vec::new()), |all| all.each()), String::from_utf8_lossy(body));
+        let names = all("headers")?;
+        let is_named =
+            |name: &str| names.iter().any(|own| own.as_str().is_some_and(|own| own.eq_ignore_ascii_case(name)));
+        let mut secrets =
+            Vec::from_iter(headers.filter(|(name, _)| is_named(name)).map(|(_, value)| value.into_owned()));
+        for (path, body) in
+            all("jsonPaths")?.iter().zip(std::iter::repeat(Val::of_text(&text))).filter(|(_, body)| body.is_container())
+        {
+            for value in at_json_path(&body, &path.text()?)?.map_or(Ok(Vec::new()), |found| found.each())? {
+                secrets.push(value.text()?);
+            }
+        }
+        for pattern in all("patterns")? {
+            let source = pattern.get_text("regex")?.map_or_else(|| pattern.text(), Ok)?;
+            secrets.extend(Pattern::anywhere(&source)?.groups(&text, 0)?.into_iter().flatten());
+        }
+        secrets.iter().for_each(|secret| self.stage.context.state().carried.secrets.add(secret));
+        Ok(())
     }
 
     fn base_url(&self, draft: &Draft, settings: &Settings) -> Res<String> {

@@ -121,7 +121,8 @@ impl Session {
         let result = work();
         self.frames.borrow_mut().pop();
         self.locals.replace(locals);
-        if scope.home.has_functions() && !Rc::ptr_eq(&scope, &self.scope()) {
+        let is_kept = || self.homes.borrow().last().is_some_and(|last| Rc::ptr_eq(last, &scope));
+        if scope.home.has_functions() && !Rc::ptr_eq(&scope, &self.scope()) && !is_kept() {
             self.homes.borrow_mut().push(scope);
         }
         result
@@ -176,7 +177,7 @@ impl Session {
     }
 
     pub(super) fn find_variable(&self, name: &str) -> Res<Option<Val>> {
-        self.own_variable(name)?.map_or_else(|| self.outer_variable(name), |value| Ok(Some(value)))
+        self.own_variable(name)?.map_or_else(|| self.outer_variable(name), |value| value.as_changed().map(Some))
     }
 
     pub(super) fn variable(&self, name: &str) -> Res<Val> {

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::diagnostic::Problem;
 use crate::gherkin::{Dialect, Feature, Filled, Step, Values};
 use crate::karate::Statement;
-use crate::karate::expression::{Expression, Target, name_at};
+use crate::karate::expression::{Expression, name_at};
 use crate::karate::statement::{Conversion, KEYWORDS, Part};
 use crate::karate::xml::Element;
 
@@ -101,7 +101,7 @@ impl Session {
             Statement::Table(name, table) => self.set(name, self.table(table)?),
             Statement::Set(target, expression) => self.set_step(target, expression)?,
             Statement::SetTable(target, table) => self.set_table(target, table)?,
-            Statement::Remove(target) => self.remove_at(Target::parse(target).variable, &Target::parse(target).path)?,
+            Statement::Remove(target) => self.remove_step(target)?,
             Statement::Replace(name, tokens) => self.replace(name, &tokens)?,
             Statement::Match(comparison) => self.mismatch(&comparison)?.map_or(Ok(()), Err)?,
             Statement::Assert(js) => self.assert(js)?,
@@ -122,7 +122,8 @@ impl Session {
                 self.js_list(list)?.iter().try_for_each(|value| frame.draft.borrow_mut().add_path(value))?
             }
             Statement::Add(part, name, expression) => {
-                let value = self.evaluate(expression)?;
+                let takes_js = name.is_some() && part != Part::Header && doc.is_none();
+                let value = if takes_js { self.js_or_json(expression) } else { self.evaluate(expression) }?;
                 let mut draft = frame.draft.take();
                 let added = self.add(&mut draft, part, name, &value);
                 frame.draft.replace(draft);
@@ -136,10 +137,7 @@ impl Session {
             Statement::Method(verb) => self.method(verb)?,
             Statement::SoapAction(js) => {
                 let action = if js.is_empty() { String::new().into() } else { self.js(js)? };
-                let headers = Val::record([
-                    ("SOAPAction", action),
-                    ("Content-Type", "text/xml; charset=UTF-8".to_owned().into()),
-                ])?;
+                let headers = Val::record([("SOAPAction", action), ("Content-Type", "text/xml".to_owned().into())])?;
                 self.add(&mut frame.draft.borrow_mut(), Part::Header, None, &headers)?;
                 self.method("post")?;
             }

@@ -156,6 +156,16 @@ impl Val {
         Ok(Rc::new(Document { root, js: OnceCell::new() }))
     }
 
+    /// XML with what scripts have changed in its map form.
+    pub(super) fn as_changed(&self) -> Res<Self> {
+        let Self::Xml(document) = self else { return Ok(self.clone()) };
+        let form = document.js.get().map(convert::to_value).transpose()?;
+        match form.filter(|form| !crate::value::equal(form, &document.root.to_value(false))) {
+            Some(form) => Ok(Element::from_value(&form)?.into()),
+            None => Ok(self.clone()),
+        }
+    }
+
     /// As `karate.typeOf` says.
     pub(super) fn kind(&self) -> &'static str {
         match self {

@@ -124,7 +124,11 @@ impl Interpreter<'_> {
             earlier.pairs().for_each(|pair| secrets.add_header("cookie", &pair));
         }
         let (report, response) = exchange.finish(request).await;
-        for cookie in response.iter().flat_map(|response| &response.set_cookies).filter(|_| sharing == Sharing::Sync) {
+        for cookie in response
+            .iter()
+            .flat_map(|response| &response.set_cookies)
+            .filter(|cookie| !cookie.is_foreign && sharing == Sharing::Sync)
+        {
             window.page.driver().set_cookie(&cookie.parsed).await.map_err(of_browser)?;
         }
         let transcript =

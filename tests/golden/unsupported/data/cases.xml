@@ -1,6 +1,6 @@
 <TestCases>
   <TestCase name="SOAP" soapBase="true" wsdlKey="k" operationName="o"/>
-  <TestCase name="Timing" url="/" method="GET" numberOfExecutions="5"/>
+  <TestCase name="Lua" url="/" method="GET"><perfConfig type="wrk" filePath="post.lua"/></TestCase>
   <TestCase name="Database" url="/" method="GET" repeatScenarioProviderName="users"/>
   <TestCase name="Java" url="/" method="GET" repeatScenarioProviderName="java"/>
   <TestCase name="Disabled" url="/" method="GET" repeatScenarioProviderName="off"/>

@@ -4,7 +4,7 @@ use rquickjs::object::Property;
 use rquickjs::{Array, Ctx, Object, Type, TypedArray};
 
 use super::super::Res;
-use super::super::value::{Entries, Val, deeper};
+use super::super::value::{Document, Entries, Val, deeper};
 use super::realm::Realm;
 use crate::js::{self, Js};
 use crate::karate::xml::Element;
@@ -38,7 +38,7 @@ impl Val {
         };
         Ok(match hidden(if js.is_function() { FEATURE } else { XML })?.map(|text| text.to_string()).transpose()? {
             Some(target) if js.is_function() => Self::Feature(target.into()),
-            Some(text) => Element::parse(&text)?.into(),
+            Some(text) => Self::Xml(Document { root: Element::parse(&text)?, js: js.into() }.into()).as_changed()?,
             None => Self::Js(js),
         })
     }
@@ -115,8 +115,6 @@ fn read(js: &Js, depth: usize, count: &mut usize) -> Res<Value<'static>> {
     Ok(match (js.type_of(), js.as_object()) {
         (Type::Undefined | Type::Null | Type::Uninitialized | Type::Symbol, _) => Value::Null,
         (Type::Bool, _) => Value::Bool(js.as_bool() == Some(true)),
-        // JSON has no NaN, and null or a number would match what it should not.
-        (Type::Float, _) if !js.as_number().is_some_and(f64::is_finite) => Value::string(js::text(js)?),
         (Type::Int | Type::Float | Type::BigInt, _) => Value::number(js::text(js)?),
         (Type::Function | Type::Constructor | Type::Exception, _) | (_, None) => Value::string(js::text(js)?),
         (_, Some(object)) => {

@@ -1,15 +1,18 @@
 // `karate.expect`, a chain in the manner of Chai.
 /** @type {Module} */
 (({ native, karate }) => {
-  const FILLERS = "to be been is that which and has have with at of same but does still also own ordered".split(" ");
-  const MODES = ["not", "deep", "nested", "any", "all"];
+  const FILLERS = "to be been is that which and has have with at of same but does still also own".split(" ");
+  const MODES = ["not", "deep", "nested", "any", "all", "ordered"];
 
   /** @param {unknown} value */
-  const shown = (value) => (typeof value === "string" ? JSON.stringify(value) : value === undefined ? "undefined" : native("toString", value));
+  const shown = (value) => (typeof value === "string" ? JSON.stringify(value) : value === undefined ? "undefined" : String(native("toString", value)));
   /** @type {(actual: unknown, operator: string, expected: unknown) => boolean} */
-  const holds = (actual, operator, expected) => native("holds", actual, operator, expected);
+  const holds = (actual, operator, expected) => native("match", actual, expected, `a ${operator}`).pass;
   /** @param {any} value */
-  const sizeOf = (value) => (typeof value === "string" ? value.length : karate.sizeOf(value));
+  function lengthOf(value) {
+    if (typeof value?.length !== "number") throw new TypeError(`${shown(value)} has no length`);
+    return value.length;
+  }
   /** @param {any} value */
   function number(value) {
     if (typeof value !== "number" && typeof value !== "bigint") throw new TypeError(`expected a number, but got ${shown(value)}`);
@@ -25,7 +28,7 @@
     NaN: Number.isNaN,
     ok: Boolean,
     exist: (actual) => actual !== null && actual !== undefined,
-    empty: (actual) => typeof actual !== "number" && typeof actual !== "boolean" && sizeOf(actual) === 0,
+    empty: (actual) => (karate.typeOf(actual) === "map" ? karate.sizeOf(actual) : lengthOf(actual)) === 0,
   };
 
   /** @typedef {Record<string, boolean>} Modes */
@@ -33,17 +36,19 @@
   const checks = {
     "equal equals eq eql eqls": (actual, _, expected) => holds(actual, "==", expected),
     "a an": (actual, _, type) => ({ list: "array", map: "object" })[/** @type {string} */ (karate.typeOf(actual))] === type.toLowerCase() || karate.typeOf(actual) === type.toLowerCase(),
-    "include includes contain contains": (actual, modes, part) => holds(actual, modes.deep ? "contains deep" : "contains", part),
-    members: (actual, modes, items) => holds(actual, modes.any ? "contains any" : modes.include ? "contains" : "contains only", items),
+    "include includes contain contains": (actual, modes, part) =>
+      modes.nested ? Object.entries(part).every(([name, value]) => checks.property(actual, modes, name, value)) : holds(actual, modes.deep ? "contains deep" : "contains", part),
+    members: (actual, modes, items) => holds(modes.ordered && modes.include ? actual.slice(0, items.length) : actual, modes.ordered ? "==" : modes.any ? "contains any" : modes.include ? "contains" : "contains only", items),
+    // In Karate, unlike Chai, `all.keys` allows more.
     "keys key"(actual, modes, ...given) {
       const [own, keys] = [Object.keys(actual), given.flat()];
-      return holds(own, modes.any ? "contains any" : modes.include || !modes.all ? "contains" : "contains only", keys);
+      return holds(own, modes.any ? "contains any" : modes.include || modes.all ? "contains" : "contains only", keys);
     },
     property(actual, modes, name, ...value) {
       const found = member(actual, modes, name);
       return found !== undefined && (value.length === 0 || holds(found, "==", value[0]));
     },
-    "length lengthOf": (actual, _, length) => sizeOf(actual) === length,
+    "length lengthOf": (actual, _, length) => lengthOf(actual) === length,
     "above gt greaterThan": (actual, _, bound) => number(actual) > bound,
     "below lt lessThan": (actual, _, bound) => number(actual) < bound,
     "least gte": (actual, _, bound) => number(actual) >= bound,
@@ -52,7 +57,7 @@
     "closeTo approximately": (actual, _, value, delta) => Math.abs(Number(number(actual)) - value) <= delta,
     "match matches": (actual, _, pattern) => typeof actual === "string" && new RegExp(pattern).test(actual),
     string: (actual, _, part) => typeof actual === "string" && actual.includes(part),
-    oneOf: (actual, _, all) => holds(all, "contains", [actual]),
+    oneOf: (actual, modes, all) => (modes.include ? all.some((/** @type {unknown} */ one) => holds(actual, "contains", one)) : holds(all, "contains", [actual])),
   };
 
   /** @param {any} actual @param {Modes} modes @param {string} name */
@@ -77,14 +82,28 @@
         const [names, check] = Object.entries(checks).find(([names]) => names.split(" ").includes(name)) ?? [];
         // A misspelt word would otherwise check nothing.
         if (!names || !check) throw new TypeError(`\`karate.expect\` has no \`${name}\``);
-        const [subject, next] = [names.startsWith("length") ? sizeOf(actual) : actual, { ...modes, include: modes.include || names.startsWith("include") }];
+        const [subject, next] = [names.startsWith("length") ? lengthOf(actual) : actual, { ...modes, include: modes.include || names.startsWith("include") }];
         return chain(subject, next, (...given) => {
-          judge(check(actual, modes, ...given), `${name} ${given.map(shown).join(", ")}`);
+          judge(check(actual, modes, ...given), `${/^(include|contain|eq|match)/.test(name) ? "" : /^(key|member|propert|length|string)/.test(name) ? "have " : "be "}${name} ${given.map(shown).join(", ")}`);
           return name === "property" && !modes.not ? chain(member(actual, modes, given[0]), {}) : chain(actual, modes);
         });
       },
     });
   }
 
-  return { expect: (/** @type {unknown} */ actual) => chain(actual, {}) };
+  const OPERATORS = { _equals: "==", _notEquals: "!=", contains: "contains", notContains: "!contains", containsOnly: "contains only", containsAny: "contains any", containsDeep: "contains deep", within: "within" };
+
+  /** The global of version 2, whose checks throw. @param {unknown} actual */
+  function match(actual) {
+    /** @param {string} rule */
+    const check = (rule) => (/** @type {unknown} */ expected) => {
+      const result = native("match", actual, expected, rule);
+      if (!result.pass) throw new Error(result.message);
+      return result;
+    };
+    const each = (/** @type {string} */ name) => `each${name.replace("_", "").replace(/^./, (first) => first.toUpperCase())}`;
+    return Object.fromEntries(Object.entries(OPERATORS).flatMap(([name, sign]) => [[name, check(`a ${sign}`)], [each(name), check(`each a ${sign}`)]]));
+  }
+
+  return { match, expect: (/** @type {unknown} */ actual) => chain(actual, {}) };
 });

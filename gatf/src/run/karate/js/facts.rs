@@ -25,8 +25,15 @@ impl Session {
             ),
             "properties" => {
                 let all = config.karate.properties.iter().map(|(name, value)| (&**name, Value::string(value)));
+                let of_java = [
+                    ("user.dir", or_null(config.site.root.to_str())),
+                    ("file.separator", Value::string(std::path::MAIN_SEPARATOR)),
+                ];
                 let env = config.karate.env.iter().map(|env| ("karate.env", Value::string(env)));
-                return Ok(self.properties.get_or_init(|| Value::object(env.chain(all)).into()).clone());
+                return Ok(self
+                    .properties
+                    .get_or_init(|| Value::object(of_java.into_iter().chain(env).chain(all)).into())
+                    .clone());
             }
             "os" => {
                 let kind = if cfg!(target_os = "macos") { "macosx" } else { std::env::consts::OS };

@@ -17,7 +17,12 @@
   const decoder = () => ({ decode: (/** @type {unknown} */ text) => native("fromBase64", text) });
 
   /** @param {RegExp} form @param {string} name */
-  const parser = (form, name) => (/** @type {unknown} */ text) => {
+  const parser = (form, name) => (/** @type {unknown} */ text, radix = 10) => {
+    if (radix !== 10) {
+      const digits = String(text).toLowerCase();
+      if ([...digits.replace(/^[-+]/, "")].some((digit) => !(parseInt(digit, 36) < radix))) throw new TypeError(`"${text}" is not a number in base ${radix}`);
+      return parseInt(digits, radix);
+    }
     if (!form.test(String(text).trim())) throw new TypeError(`"${text}" is not a Java ${name}`);
     return karate.fromJson(`[${String(text).trim().replace(/^\+/, "").replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.")}]`)[0];
   };
@@ -29,19 +34,27 @@
       if (kind === "%" || kind === "n") return kind === "n" ? "\n" : "%";
       if (!"sdfx".includes(kind) || values.length === 0) throw new TypeError(`\`${all}\` cannot be filled in`);
       const value = values.shift();
-      const text = kind === "f" ? value.toFixed(Number(precision ?? 6)) : kind === "x" ? value.toString(16) : native("toString", value);
+      const text = kind === "f" ? value.toFixed(Number(precision ?? 6)) : kind === "x" ? value.toString(16) : String(native("toString", value)).slice(0, precision);
       if (flag === "0" && text.startsWith("-")) return `-${text.slice(1).padStart(Number(width) - 1, "0")}`;
       return flag === "-" ? text.padEnd(Number(width)) : text.padStart(Number(width), flag || " ");
     });
 
   class Random {
+    /** @param {number} [seed] */
+    constructor(seed) {
+      if (seed !== undefined) native("lacks", "a `java.util.Random` with a seed; `--seed` repeats the numbers of one without");
+    }
     /** @param {number[]} bounds */
     nextInt(...bounds) {
       const [from, to] = bounds.length > 1 ? bounds : bounds.length > 0 ? [0, bounds[0]] : [-(2 ** 31), 2 ** 31];
       return from + Math.floor(native("random") * (to - from));
     }
     nextLong = this.nextInt;
-    nextDouble = () => native("random");
+    /** @param {number[]} bounds */
+    nextDouble(...bounds) {
+      const [from, to] = bounds.length > 1 ? bounds : [0, bounds[0] ?? 1];
+      return from + native("random") * (to - from);
+    }
     nextBoolean = () => native("random") < 0.5;
     static current = () => new Random();
   }
@@ -58,8 +71,16 @@
   function Text(value = "", charset) {
     return new String(typeof value === "string" ? value : native("decode", value, charset));
   }
+  /** It has no arithmetic, and in JSON it is a number. @param {unknown} value */
+  function BigDecimal(value) {
+    const number = decimal(value);
+    return Object.create({ toJSON: () => number, valueOf: () => number, toString: () => String(value), toPlainString: () => String(value) });
+  }
   /** @param {number} millis */
   const unit = (millis) => ({ sleep: (/** @type {number} */ count) => karate.pause(count * millis), toMillis: (/** @type {number} */ count) => count * millis });
+  const inBase = (/** @type {number} */ number, radix = 10) => number.toString(radix);
+  /** @param {string} a @param {string} b */
+  const CASE_INSENSITIVE_ORDER = (a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : Number(a.toLowerCase() > b.toLowerCase()));
   const out = { println: karate.log, print: karate.log };
 
   /** @type {Record<string, object>} */
@@ -75,9 +96,9 @@
       out,
       err: out,
     },
-    "java.lang.String": Object.assign(Text, { format, valueOf: karate.toString, join: (/** @type {string} */ between, /** @type {any[]} */ ...all) => all.flat().join(between) }),
-    "java.lang.Integer": { parseInt: whole, valueOf: whole, toString: String, MAX_VALUE: 2 ** 31 - 1, MIN_VALUE: -(2 ** 31) },
-    "java.lang.Long": { parseLong: whole, valueOf: whole, toString: String },
+    "java.lang.String": Object.assign(Text, { format, CASE_INSENSITIVE_ORDER, valueOf: (/** @type {unknown} */ value) => String(native("toString", value)), join: (/** @type {string} */ between, /** @type {any[]} */ ...all) => all.flat().join(between) }),
+    "java.lang.Integer": { parseInt: whole, valueOf: whole, toString: inBase, MAX_VALUE: 2 ** 31 - 1, MIN_VALUE: -(2 ** 31) },
+    "java.lang.Long": { parseLong: whole, valueOf: whole, toString: inBase },
     "java.lang.Double": { parseDouble: decimal, valueOf: decimal, toString: String },
     "java.lang.Boolean": { parseBoolean: (/** @type {unknown} */ text) => String(text).toLowerCase() === "true" },
     "java.lang.Math": Math,
@@ -89,7 +110,8 @@
         return text.toLowerCase();
       },
     },
-    "java.util.Base64": { getEncoder: () => encoder("basic"), getUrlEncoder: () => encoder("url"), getDecoder: decoder, getUrlDecoder: decoder, getMimeDecoder: decoder },
+    "java.math.BigDecimal": BigDecimal,
+    "java.util.Base64": { encoder: encoder("basic"), urlEncoder: encoder("url"), decoder: decoder(), getEncoder: () => encoder("basic"), getUrlEncoder: () => encoder("url"), getDecoder: decoder, getUrlDecoder: decoder, getMimeDecoder: decoder },
     "java.util.Random": Random,
     "java.util.concurrent.ThreadLocalRandom": Random,
     "java.util.concurrent.TimeUnit": { MILLISECONDS: unit(1), SECONDS: unit(1000), MINUTES: unit(60_000) },

@@ -63,7 +63,7 @@ pub(super) fn with_java_methods(source: &str) -> Cow<'_, str> {
             (b'\'' | b'"', _) => at = until(at + 1, &|rest| rest[0] == byte || rest[0] == b'\n'),
             (b'/', Some(b'/')) => at = until(at, &|rest| rest[0] == b'\n'),
             (b'/', Some(b'*')) => at = until(at + 2, &|rest| rest.starts_with(b"*/")) + 1,
-            (b'/', _) if b"(,=:[!&|?{;".contains(&last) || source[..at].trim_end().ends_with("return") => {
+            (b'/', _) if b"(,=:[!&|?{;+".contains(&last) || source[..at].trim_end().ends_with("return") => {
                 at = until(at + 1, &|rest| matches!(rest[0], b'/' | b'\n'));
             }
             (b'{', _) => braces.push(false),

@@ -26,7 +26,7 @@
       isBlank: (text) => text.trim() === "",
       strip: (text) => text.trim(),
       getBytes: (text, charset) => native("encode", text, charset),
-      matches: (text, pattern) => native("match", text, `#regex ${pattern}`).pass,
+      matches: (text, pattern) => native("matches", text, pattern),
       replaceFirst: (text, pattern, replacement) => text.replace(new RegExp(pattern), replacement),
     },
     number: { equals, compareTo, intValue: Math.trunc, longValue: Math.trunc, doubleValue: Number },

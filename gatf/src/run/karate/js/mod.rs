@@ -9,6 +9,7 @@ mod java;
 mod members;
 mod outside;
 mod realm;
+mod values;
 mod variables;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -125,9 +126,16 @@ impl From<rquickjs::Error> for Fault {
                 return session.lacks(&format!("the Java classes below `{name}`"));
             }
             (Some(name), Some(session)) => session.undefined(name),
+            _ if text == "TypeError: not a function" => Problem::new(&text).help(
+                "a name that is called here is misspelt, is no function, or is a method of Java's that gatf lacks",
+            ),
             _ => Problem::new(text.strip_prefix("Error: ").unwrap_or(&text)),
         };
-        js::place_of(&thrown).into_iter().fold(problem, |problem, place| problem.note("at", place)).into()
+        realm
+            .and_then(|realm| realm.place_of(&thrown))
+            .into_iter()
+            .fold(problem, |problem, place| problem.note("at", place))
+            .into()
     }
 }
 

@@ -10,7 +10,10 @@
       configurable: true,
       get: () => Reflect.get(hide(object, name, make()), name),
       // A script that has its own use for the name is making a variable.
-      set: (value) => void (object === globalThis ? native("set", name, value) : hide(object, name, value)),
+      set(value) {
+        if (object === globalThis) native("set", name, value);
+        else hide(object, name, value);
+      },
     });
 
   /** @param {any} value @returns {value is any[]} */
@@ -35,6 +38,8 @@
   /** A request or a response. @param {any} message */
   function withHeaders(message) {
     if (!message) return null;
+    lazily(message, "bodyAsString", () => native("toString", message.body));
+    hide(message, "getBodyAsString", () => message.bodyAsString);
     hide(message, "headerValues", (/** @type {string} */ name) => message.headers[name] ?? null);
     return hide(message, "header", (/** @type {string} */ name) => message.headers[name]?.[0] ?? null);
   }
@@ -65,9 +70,10 @@
         .map(([, item]) => item),
     /** @param {any} items */
     distinct: (items) => [...new Map(list(items).map((item) => [typeof item + native("toString", item), item])).values()],
-    /** Without its end, as in version 2. @param {number} from @param {number} to */
+    /** Upwards it leaves out its end, as in version 2. Only version 1 counts down with a positive step. @param {number} from @param {number} to */
     range(from, to, step = 1) {
       if (step === 0) throw new RangeError("the step of `karate.range` is 0");
+      if (from > to && step > 0) return karate.range(from, to - 0.5, -step);
       return Array.from({ length: Math.max(0, Math.ceil((to - from) / step)) }, (_, index) => from + index * step);
     },
     /** @param {any[]} all */
@@ -102,8 +108,8 @@
     toJava: (value) => value,
     /** @param {unknown} value */
     toJs: (value) => value,
-    /** Every function finds the variables of its home. @param {unknown} value */
-    wrapFunction: (value) => value,
+    /** @param {Visit} wrapped */
+    wrapFunction: (wrapped) => native.bind(null, "atHome", native("home"), wrapped),
     /** @param {string} name @param {unknown} [otherwise] */
     sysenv: (name, otherwise = null) => native("sysenv", name) ?? otherwise,
     /** @param {string} name @param {unknown} [otherwise] */
@@ -120,7 +126,7 @@
   for (const name of ["prevRequest", "request", "response"]) {
     Object.defineProperty(karate, name, { get: () => withHeaders(native(name)) });
   }
-  for (const name of ["toBean", "toJavaFile", "readAsStream", "channel", "compareImage", "target"]) {
+  for (const name of ["toBean", "toJavaFile", "readAsStream", "channel", "compareImage", "target", "stop"]) {
     karate[name] = () => native("lacks", `\`karate.${name}\``);
   }
 
@@ -144,6 +150,7 @@
     lazily(karate, name, () => module("outside")[name]);
   }
   for (const name of ["expect", "faker"]) lazily(karate, name, () => module(name)[name]);
+  lazily(globalThis, "match", () => module("expect").match);
   lazily(globalThis, "Java", () => module("java").Java);
   for (const name of ["java", "javax", "Packages"]) {
     lazily(globalThis, name, () => module("java").inPackage(name === "Packages" ? "" : `${name}.`));
@@ -173,7 +180,7 @@
     remember() {
       if (original.size > 0) return;
       const builtIn = Object.values(getOwnPropertyDescriptors(globalThis)).flatMap(({ value }) => [value, value?.prototype]);
-      for (const object of builtIn) if (Object(object) === object) original.set(object, getOwnPropertyDescriptors(object));
+      for (const object of [...builtIn, karate.faker, karate.logger]) if (Object(object) === object) original.set(object, getOwnPropertyDescriptors(object));
     },
     restore() {
       for (const [object, members] of original) {

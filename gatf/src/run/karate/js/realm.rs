@@ -12,7 +12,6 @@ use super::super::Res;
 use super::super::value::Val;
 use super::{Code, for_a_script, must_stop, variables};
 use crate::js::{self, Js};
-use crate::karate::expression::name_at;
 
 const MOST_COMPILED: usize = 4096;
 /// The parts of the prelude that are compiled when a script first needs them.
@@ -37,6 +36,8 @@ pub(super) struct Realm {
     pub(super) helpers: Object<'static>,
     /// For values, and for effects.
     compiled: RefCell<[FnvHashMap<String, Compiled>; 2]>,
+    /// Those with functions, by the number that is their name in a stack trace.
+    scripts: RefCell<Vec<String>>,
     /// A script may have changed what is built in, which is put back for the next scenario.
     is_spoiled: Cell<bool>,
 }
@@ -49,21 +50,24 @@ pub(super) struct Compiled {
     pub(super) spoils: bool,
 }
 
-/// Whether code may change more than variables, as `Date.now = …` does.
+/// Whether code may change more than variables, as `Date.now = …` does. So it may if it hands `Date` on.
 fn spoils(source: &str) -> bool {
     const BUILT_IN: [&str; 10] =
-        ["Math.", "Date.", "JSON.", "Object.", "Array.", "String.", "Number.", "RegExp.", "console.", "karate."];
-    let is_assigned = |rest: &str| {
-        rest[name_at(rest).len()..].trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']))
+        ["Math", "Date", "JSON", "Object", "Array", "String", "Number", "RegExp", "console", "karate"];
+    let is_in_a_name = |letter: char| letter.is_alphanumeric() || "_$.-:/'\"".contains(letter);
+    let may_change = |(at, name): (usize, &str)| {
+        let rest = &source[at + name.len()..];
+        let after = rest.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_.".contains(letter));
+        let is_assigned = after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']));
+        !source[..at].ends_with(is_in_a_name)
+            && if rest.starts_with('.') {
+                is_assigned && !rest.starts_with(".properties")
+            } else {
+                !rest.starts_with(is_in_a_name) && !rest.starts_with('(')
+            }
     };
-    ["prototype", "__proto__", "globalThis", "defineProperty"].iter().any(|word| source.contains(word))
-        || BUILT_IN.iter().any(|name| {
-            source.split(name).skip(1).any(is_assigned)
-                || source
-                    .split(name.trim_end_matches('.'))
-                    .skip(1)
-                    .any(|rest| rest.starts_with([' ', '=']) && is_assigned(rest))
-        })
+    ["rototype", "__proto__", "globalThis", "defineProperty"].iter().any(|word| source.contains(word))
+        || BUILT_IN.iter().any(|name| source.match_indices(name).any(may_change))
 }
 
 impl Realm {
@@ -94,7 +98,26 @@ impl Realm {
         })?;
         let prelude: Function<'static> = js::run(&ctx, include_str!("prelude.js").to_owned(), Some("<gatf>"))?.get()?;
         let helpers = prelude.call((native, load, variables::traps(&ctx)?))?;
-        Ok(Self { ctx, helpers, compiled: RefCell::default(), is_spoiled: Cell::new(false) })
+        Ok(Self {
+            ctx,
+            helpers,
+            compiled: RefCell::default(),
+            scripts: RefCell::default(),
+            is_spoiled: Cell::new(false),
+        })
+    }
+
+    /// The innermost place of an error in a file, or the line of a step's function.
+    pub(super) fn place_of(&self, error: &Js) -> Option<String> {
+        js::places_of(error).into_iter().find_map(|place| {
+            match place.strip_prefix('<').and_then(|rest| rest.split_once(">:")) {
+                Some((number, rest)) => {
+                    let line = rest.split(':').next()?.parse::<usize>().ok()?.checked_sub(1)?;
+                    Some(self.scripts.borrow().get(number.parse::<usize>().ok()?)?.lines().nth(line)?.trim().to_owned())
+                }
+                None => place.contains(".js:").then_some(place),
+            }
+        })
     }
 
     pub(super) fn spoil(&self) -> Res<()> {
@@ -127,7 +150,12 @@ impl Realm {
         let file = if let Code::File(file) = code {
             Some(file.path.strip_prefix(shown_from).unwrap_or(&file.path).display().to_string())
         } else {
-            None
+            // So that an error in a function can show its line.
+            (source.contains('\n') || source.contains("function") || source.contains("=>")).then(|| {
+                let scripts = &mut *self.scripts.borrow_mut();
+                scripts.extend((scripts.len() < MOST_COMPILED).then(|| written.to_owned()));
+                format!("<{}>", if scripts.len() < MOST_COMPILED { scripts.len() - 1 } else { usize::MAX })
+            })
         };
         // All on the first line, so that the lines of a file keep their numbers.
         let wrap = |before: &str, source: &str, after: &str| -> Res<Function<'static>> {
@@ -141,7 +169,12 @@ impl Realm {
             Code::Effect => self.call("statements", (source, true))?,
             _ => match expression() {
                 Ok(function) => function,
-                Err(_) if file.is_some() && source.contains("function fn") => wrap("", source, ";return fn")?,
+                Err(_)
+                    if matches!(code, Code::File(_))
+                        && ["function fn", " fn ="].iter().any(|words| source.contains(words)) =>
+                {
+                    wrap("", source, ";return fn")?
+                }
                 // Of the two syntax errors, the expression's is the true one if it is an anonymous function.
                 Err(fault)
                     if source.trim_start().starts_with(['{', '['])
@@ -177,7 +210,16 @@ impl Realm {
 mod tests {
     #[test]
     fn only_what_changes_the_built_in_spoils() {
-        for source in ["Date.now = () => 1", "String.prototype.x = 1", "karate.mine=1", "Date = null"] {
+        for source in [
+            "Date.now = () => 1",
+            "String.prototype.x = 1",
+            "karate.mine=1",
+            "Date = null",
+            "Date",
+            "Object.assign(Math, {})",
+            "JSON['a'] = 1",
+            "karate.faker.a = 1",
+        ] {
             assert!(super::spoils(source), "{source}");
         }
         for source in ["Date.now() == 1", "karate.env == 'a'", "karate.properties['a'] = 1", "x = Math.PI"] {

@@ -13,11 +13,19 @@
   /** The time at which clocks in another zone show the same. @type {(millis: number, from: Zone, to: Zone) => number} */
   const moved = (millis, from, to) => read(write(millis, from, WALL), to, WALL);
 
-  /** @param {string} text @param {Zone} zone */
-  function readIso(text, zone) {
-    const [, day, time = "00:00", seconds = ":00", fraction = "", offset] = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d)(:\d\d)?(?:\.(\d+))?)?(Z|[-+][\d:]+)?(?:\[.+\])?$/.exec(text) ?? [];
-    if (!day) throw new TypeError(`"${text}" is not an ISO date`);
-    return { millis: read(`${day}T${time}${seconds}.${fraction.padEnd(3, "0").slice(0, 3)}`, offset ?? zone, WALL), zone: offset ?? zone };
+  /** Tests parse a date to check its form, so each kind takes only its own. @param {string} text @param {Kind} kind */
+  function readIso(text, kind) {
+    const [, day, time, seconds = ":00", fraction = "", offset] = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d)(:\d\d)?(?:\.(\d{1,9}))?)?(Z|[-+]\d\d:\d\d)?(?:\[.+\])?$/.exec(text) ?? [];
+    if (!day || !time !== (kind === "LocalDate") || !offset !== kind.startsWith("Local")) throw new TypeError(`"${text}" is not in the ISO form of ${kind}`);
+    return { millis: read(`${day}T${time ?? "00:00"}${seconds}.${fraction.padEnd(3, "0").slice(0, 3)}`, offset ?? "UTC", WALL), zone: offset ?? "UTC" };
+  }
+
+  /** Each field must have the width of its letters. @param {string} text @param {Formatter} formatter */
+  function readExactly(text, { pattern, zone: own }) {
+    const zone = (/[XZ]/.test(pattern.replace(/'[^']*'/g, "")) ? /(Z|[-+]\d\d:?\d\d)$/.exec(text)?.[0] : own) ?? "UTC";
+    const millis = read(text, zone, pattern);
+    if (write(millis, zone, pattern).replace(/Z$/, "+00:00") !== text.replace(/Z$/, "+00:00")) throw new TypeError(`"${text}" is not a date of the form \`${pattern}\``);
+    return { millis, zone };
   }
 
   class Formatter {
@@ -104,6 +112,7 @@
   const more = {
     atOffset: (time, zone) => time.atZone(zone),
     withZoneSameInstant: (time, zone) => time.atZone(zone),
+    withDayOfMonth: (time, day) => time.plus(day - Number(write(time.millis, time.zone, "d")), "days"),
     toEpochMilli: (time) => time.millis,
     toEpochSecond: (time, zone) => Math.floor(time.toInstant(zone).millis / 1000),
     getEpochSecond: (time) => Math.floor(time.millis / 1000),
@@ -132,7 +141,8 @@
     now: (zone = null) => new Time(kind, Date.now(), zone),
     /** @param {string} text @param {Formatter} [formatter] */
     parse(text, formatter) {
-      const { millis, zone } = !formatter || formatter.isIso ? readIso(text, "UTC") : { millis: read(text, formatter.zone ?? "UTC", formatter.pattern), zone: formatter.zone ?? "UTC" };
+      const isoKind = formatter?.pattern.endsWith("X") ? "Instant" : formatter?.pattern === WALL ? "LocalDateTime" : formatter ? "LocalDate" : kind;
+      const { millis, zone } = !formatter || formatter.isIso ? readIso(text, isoKind) : readExactly(text, formatter);
       return new Time(kind, millis, zone);
     },
     /** @param {number} year @param {number} month @param {number} day */
@@ -189,6 +199,8 @@
     }
     getTime = () => new JavaDate(this.millis);
     getTimeInMillis = () => this.millis;
+    /** Months count from 0. @param {string} unit */
+    get = (unit) => Number(write(this.millis, this.zone, { years: "y", months: "M", days: "d", hours: "H", minutes: "m", seconds: "s" }[unit] ?? unit)) - Number(unit === "months");
     /** @param {Date} date */
     setTime = (date) => void (this.millis = Number(date));
     /** @param {string} unit @param {number} amount */
@@ -196,7 +208,7 @@
     /** @param {Zone} [zone] */
     static getInstance = (zone = null) => new Calendar(zone);
   }
-  Object.assign(Calendar, { YEAR: "years", MONTH: "months", DATE: "days", DAY_OF_MONTH: "days", DAY_OF_YEAR: "days", HOUR: "hours", HOUR_OF_DAY: "hours", MINUTE: "minutes", SECOND: "seconds" });
+  Object.assign(Calendar, { YEAR: "years", MONTH: "months", DATE: "days", DAY_OF_MONTH: "days", HOUR_OF_DAY: "hours", MINUTE: "minutes", SECOND: "seconds" });
 
   /** @param {string} name @param {number} length */
   const chronoUnit = (name, length) => ({

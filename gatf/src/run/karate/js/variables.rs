@@ -8,6 +8,7 @@ use fnv::FnvHashMap;
 use rquickjs::{Ctx, Function, Object};
 
 use super::super::scope::Scope;
+use super::super::session::Frame;
 use super::super::value::Val;
 use super::super::{Res, Session};
 use super::for_a_script;
@@ -29,6 +30,10 @@ pub(in super::super) struct Home {
 }
 
 impl Home {
+    pub(super) fn number(&self) -> u32 {
+        self.proxy.get().map_or(u32::MAX, |(number, _)| *number)
+    }
+
     pub(in super::super) fn has_functions(&self) -> bool {
         self.has_functions.get()
     }
@@ -106,6 +111,15 @@ pub(super) fn traps(ctx: &Ctx<'static>) -> rquickjs::Result<Object<'static>> {
 }
 
 impl Session {
+    /// Calls a function of `karate.wrapFunction`, which sees the variables of its home first.
+    pub(super) fn at_home(&self, number: u32, function: &Val, arguments: &[Val]) -> Res<Val> {
+        let (Some(home), frame) = (home(number), self.frame()) else { return self.invoke(function, arguments) };
+        self.within(Frame::new(home, &frame.feature, frame.place), || {
+            let result = self.invoke(function, arguments);
+            self.frame().failure.take().map_or(result, Err)
+        })
+    }
+
     fn find_for_script(&self, number: u32, name: &str) -> Res<Option<Val>> {
         let found = match (self.own_variable(name)?, home(number)) {
             (None, Some(home)) => home.get(name)?,
