@@ -76,6 +76,8 @@ Scenario: Files
   * match read('classpath:data/rows.csv') == [{ name: 'Ann, Jr', age: '3' }, { name: 'Bo', age: '' }]
   * csv typed = '\ufeffname;age\r\n\r\nBo;4\r\n'
   * match typed == [{ name: 'Bo', age: '4' }]
+  * csv titled = 'People,,\nname, age,\nBo, 4,'
+  * match titled == typed
   * match karate.toCsv([{ a: 'x,y', b: 1 }]) == 'a,b\n"x,y",1\n'
 
 Scenario: XML

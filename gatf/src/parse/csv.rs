@@ -59,6 +59,16 @@ pub(crate) struct Dialect {
     pub(crate) padded: bool,
 }
 
+/// For data. A space after every single separator is how the file was typed, and no part of the values.
+pub(crate) fn read_as_typed(text: &str, separator: u8) -> Vec<Record> {
+    let dialect = Dialect { separator, comments: false, padded: false };
+    let rows = read(text, dialect);
+    let mut later_cells =
+        rows.iter().flat_map(|record| &record.cells[1..]).filter(|cell| !cell.text.is_empty()).peekable();
+    let is_padded = later_cells.peek().is_some() && later_cells.all(|cell| text[cell.span.clone()].starts_with(' '));
+    if is_padded { read(text, Dialect { padded: true, ..dialect }) } else { rows }
+}
+
 /// The rows that are not blank.
 pub(crate) fn read(text: &str, Dialect { separator, comments, padded }: Dialect) -> Vec<Record> {
     let mut reader = ReaderBuilder::new().delimiter(separator).build();

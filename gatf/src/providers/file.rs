@@ -108,14 +108,7 @@ fn column_of(header: &Record, name: &str) -> Option<usize> {
 }
 
 fn reading(text: &str, separator: u8, names: &[String], has_header: bool) -> Reading {
-    let dialect = csv::Dialect { separator, comments: false, padded: false };
-    let mut rows = csv::read(text, dialect);
-    // A space after every single separator is how the file was typed, and no part of the values.
-    let mut later_cells =
-        rows.iter().flat_map(|record| &record.cells[1..]).filter(|cell| !cell.text.is_empty()).peekable();
-    if later_cells.peek().is_some() && later_cells.all(|cell| text[cell.span.clone()].starts_with(' ')) {
-        rows = csv::read(text, csv::Dialect { padded: true, ..dialect });
-    }
+    let mut rows = csv::read_as_typed(text, separator);
     if !has_header {
         return Reading { rows, ..Reading::default() };
     }

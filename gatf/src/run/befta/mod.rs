@@ -30,6 +30,7 @@ use crate::diagnostic::Problem;
 use crate::gherkin::{Feature, Filled, Place};
 use crate::hooks::Registration;
 use crate::parse::shared::LONGEST_WAIT;
+use crate::run::feature::Fault;
 
 const TOKEN_SPEC: &str = "to create a token for case creation";
 const FULL_CASE_SPEC: &str = "to create a full case";
@@ -38,26 +39,6 @@ const PREREQUISITE_SPEC: &str = "As a prerequisite";
 const OWN: usize = 0;
 
 type Done<T = ()> = Result<T, Fault>;
-
-pub(super) struct Fault(pub(super) Vec<Problem>);
-
-impl From<Problem> for Fault {
-    fn from(problem: Problem) -> Self {
-        Self(vec![problem])
-    }
-}
-
-impl From<String> for Fault {
-    fn from(message: String) -> Self {
-        Problem::new(message).into()
-    }
-}
-
-impl Fault {
-    fn map(self, change: impl FnMut(Problem) -> Problem) -> Self {
-        Self(self.0.into_iter().map(change).collect())
-    }
-}
 
 pub(super) struct Step {
     action: Action,

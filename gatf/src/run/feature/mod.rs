@@ -1,5 +1,6 @@
 //! Runs a scenario. Each of its steps is the user's own if Rust defines it, and else a built-in one.
 
+mod fault;
 mod rust;
 mod stage;
 
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use gatf_harness::Label;
 
+pub(super) use fault::Fault;
 pub(super) use stage::{Stage, Way};
 
 use super::flow::Flow;
@@ -111,7 +113,7 @@ fn play(stage: &Rc<Stage>, feature: &Arc<Feature>, place: Place, row: Row, reach
         stage.attempt.renew(Duration::ZERO);
         let done = match kind_of(feature, step, values) {
             Ok(Kind::Rust(definition)) => karate.around_rust(|| own.run(definition, stage)),
-            Ok(Kind::Befta(own)) => befta.step(&own).map_err(|fault| karate::Fault(fault.0)),
+            Ok(Kind::Befta(own)) => befta.step(&own),
             Ok(Kind::Karate) => karate.step(step, is_background),
             Err(problem) => Err(problem.into()),
         };

@@ -150,7 +150,7 @@ impl Session {
 /// A map for each row, by the names in the first.
 pub(super) fn rows_of_csv(text: &str) -> Result<Value<'static>, Problem> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let read = |separator| csv::read(text, csv::Dialect { separator, comments: false, padded: false });
+    let read = |separator| csv::read_as_typed(text, separator);
     // Commas, unless the header has none and another separator gives every row the same columns.
     let is_table =
         |rows: &Vec<csv::Record>| rows.iter().all(|row| row.cells.len() > 1 && row.cells.len() == rows[0].cells.len());
@@ -161,7 +161,9 @@ pub(super) fn rows_of_csv(text: &str) -> Result<Value<'static>, Problem> {
     if let Some(damage) = rows.iter().find_map(|row| row.damage.clone()) {
         return Err(damage);
     }
-    let Some((header, rows)) = rows.split_first() else { return Ok(Value::Array(Vec::new())) };
+    // A title above the header fills one cell.
+    let titles = rows.iter().position(|row| row.filled() > 1).unwrap_or(0);
+    let Some((header, rows)) = rows[titles..].split_first() else { return Ok(Value::Array(Vec::new())) };
     let row = |row: &csv::Record| {
         if row.cells.iter().skip(header.cells.len()).any(|cell| !cell.text.is_empty()) {
             return Err(Problem::new(format!(
@@ -174,7 +176,15 @@ pub(super) fn rows_of_csv(text: &str) -> Result<Value<'static>, Problem> {
         }
         let member =
             |(name, cell): (&csv::Cell, &csv::Cell)| (name.text.trim().to_owned().into(), Value::string(&cell.text));
-        Ok(Value::Object(header.cells.iter().zip(&row.cells).map(member).collect()))
+        Ok(Value::Object(
+            header
+                .cells
+                .iter()
+                .zip(&row.cells)
+                .filter(|(name, cell)| !name.text.is_empty() || !cell.text.is_empty())
+                .map(member)
+                .collect(),
+        ))
     };
     Ok(Value::Array(rows.iter().map(row).collect::<Result<_, _>>()?))
 }

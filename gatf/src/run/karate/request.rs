@@ -82,11 +82,7 @@ impl Draft {
         let (own_type, has_form) =
             (request.header("Content-Type").map(str::to_owned), !self.form.is_empty() && !form_is_query);
         let has_fields = has_form || !self.parts.is_empty();
-        let (media_type, is_text) = match self
-            .body
-            .as_ref()
-            .filter(|body| body.as_str() != Some("") || !(has_form || !self.parts.is_empty()))
-        {
+        let (media_type, is_text) = match self.body.as_ref().filter(|body| !has_fields || body.as_str() != Some("")) {
             Some(_) if has_fields => {
                 return Err("a request has a `request` or form fields and parts, not both".into());
             }
