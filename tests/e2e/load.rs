@@ -135,12 +135,43 @@ fn a_server_that_stalls_resets_or_dies_is_counted_by_kind() {
     };
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap());
-    run(url.clone(), "--users 3 --duration 200ms --grace 300ms").says("3 × no answer by the end");
+    run(url.clone(), "--users 3 --duration 200ms --grace 300ms").says("3 × not over by the end");
     let closing =
         std::thread::spawn(move || listener.incoming().take(5).for_each(|stream| drop(stream.unwrap().read(&mut [0]))));
     run(url.clone(), "--iterations 2").says("2 × connection reset or closed");
     closing.join().unwrap();
     run(url, "--iterations 4").says("4 × connection refused").says("0 requests");
+}
+
+#[test]
+fn what_has_not_run_or_ended_cannot_pass() {
+    let with = |text: &str| project().file("a.json", text);
+    let tail = with(&cases([get("Slow", "/s?sleep=400"), get("Never", "/n")]));
+    load(&tail, "--duration 200ms --threshold '*: errors < 1%'").exits(1).says("no user has made a whole pass");
+    load(&tail, "--iterations 1 --timeout 100ms").exits(1).says("timed out");
+    load(&tail, "-n slow --rate 10 --duration 1s --threshold 'rate >= 8'").exits(0);
+
+    let polling = with(&cases([get("Good", "/g")]))
+        .file("b.feature", "Feature:\nScenario: Polls\n* retry until false\n* method get");
+    load(&polling, "--duration 300ms --grace 300ms --threshold 'Good: errors < 1'")
+        .exits(1)
+        .says("1 × not over by the end: b.feature › Polls");
+
+    let unsent = with(&cases([get("Unsent", "/${nobody}")]));
+    load(&unsent, "--iterations 3 --threshold 'errors <= 3' --threshold 'p95 < 1s'").exits(1).says("no samples");
+}
+
+#[test]
+fn at_the_end_a_workflow_goes_to_its_clean_up() {
+    let steps = [
+        get("A @flow:f", "/a"),
+        get("B @flow:f", "/b?sleep=600"),
+        get("C @flow:f", "/c"),
+        get("D @flow:f @cleanup", "/d"),
+    ];
+    let project = project().file("a.json", cases(steps));
+    load(&project, "--duration 300ms").says("0 passes");
+    assert_eq!(project.server.paths(), ["/a", "/b", "/d"]);
 }
 
 #[test]

@@ -39,9 +39,9 @@ impl<'v> Collection<'v> {
     pub(super) fn read(written: &'v [Value<'v>], is_ordered_by_default: bool) -> Result<Self, String> {
         let keys = Vec::from_iter(written.iter().take(1).flat_map(Value::members).map(|(key, _)| &**key));
         let (directive, items) = written.split_at(usize::from(is_directive(&keys)));
-        // Such as `{"__typename": …}`, which is data that would go unchecked.
-        if !directive.is_empty() && !keys.iter().any(|key| KEYS.contains(key)) {
-            return Err(format!("a first element with a `__` key must have one of {}", KEYS.join(", ")));
+        // It is misspelt, or data such as `__typename` that would go unchecked.
+        if let Some(problem) = stray_key(&keys) {
+            return Err(problem.message);
         }
         let [operator, ordering, id] = KEYS.map(|key| directive.first().and_then(|directive| directive.get(key)));
         let word = |value: &Value| value.text().unwrap_or_default().trim().to_ascii_lowercase();

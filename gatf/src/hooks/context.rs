@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,8 @@ pub(crate) struct State {
     pub(crate) user: Option<usize>,
     /// Other users are tasks of the same thread, so nothing may block it.
     pub(crate) shares_its_thread: bool,
+    /// Is set when a load run is over.
+    pub(crate) end_of_the_run: Option<Arc<OnceLock<Duration>>>,
 }
 
 impl State {

@@ -31,17 +31,6 @@ pub(crate) struct Client {
     /// The requests that have gone out since this was last taken, and in all.
     pub(crate) sent: Cell<u64>,
     pub(crate) all_sent: Cell<u64>,
-    /// How long the last request that was given up had been waiting.
-    pub(crate) abandoned: Cell<Duration>,
-}
-
-/// Notes a request that is dropped before its end.
-struct Waiting<'a>(&'a Client, Instant);
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        self.0.abandoned.set(self.1.elapsed());
-    }
 }
 
 pub(crate) struct Policy<'a> {
@@ -117,9 +106,7 @@ impl Client {
         let mut set_cookies = Vec::new();
         for redirects in 0.. {
             let request = redirected.as_ref().unwrap_or(request);
-            let waiting = Waiting(self, start);
             let hop = self.hop(request, &target, policy).await;
-            std::mem::forget(waiting);
             let (head, body) = hop
                 .map_err(|failure| Failure { unreachable: failure.unreachable && redirects == 0, ..failure })?
                 .into_parts();

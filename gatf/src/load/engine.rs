@@ -5,8 +5,8 @@
 use std::cell::{Cell, RefCell};
 use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
@@ -34,7 +34,8 @@ const OWN_FILES: usize = 64;
 pub(crate) trait Work: Send + Sync + 'static {
     /// Whether it may hold up its thread.
     fn blocks(&self) -> bool;
-    fn pass(&self, user: &User) -> impl Future<Output = ()>;
+    /// Returns whether it was whole, rather than cut short by the end of the run.
+    fn pass(&self, user: &User) -> impl Future<Output = bool>;
 }
 
 /// This machine's part: each `count`-th user and pass.
@@ -76,7 +77,8 @@ struct Run {
     schedule: Schedule,
     share: Share,
     start: Instant,
-    is_closed: AtomicBool,
+    /// When the time was up, or the last pass over.
+    closed: Arc<OnceLock<Duration>>,
     /// The users of this machine that should be running.
     wanted: AtomicUsize,
     iterations_left: AtomicI64,
@@ -103,30 +105,40 @@ enum Seat {
 }
 
 impl User {
-    /// No further test should begin.
+    /// No further step should begin.
     pub(crate) fn is_ending(&self) -> bool {
-        self.run.is_closed.load(Relaxed)
+        self.run.closed.get().is_some()
     }
 
-    /// A failure comes with its kind, and a way to put it into words.
-    pub(crate) fn note(&self, file: &str, name: &str, time: Duration, failure: Option<(String, &dyn Fn() -> String)>) {
-        let meter = &mut *lock(&self.run.meters[self.meter]);
+    /// It is set when [`is_ending`](Self::is_ending).
+    pub(crate) fn end_of_the_run(&self) -> Arc<OnceLock<Duration>> {
+        self.run.closed.clone()
+    }
+
+    /// A failure comes with its kind, and a way to put it into words. One that has sent nothing, or was turned away at
+    /// once, has no time, which would only flatter the percentiles.
+    pub(crate) fn note(
+        &self,
+        file: &str,
+        name: &str,
+        time: Option<Duration>,
+        failure: Option<(String, &dyn Fn() -> String)>,
+    ) {
+        let (meter, lateness) = (&mut *lock(&self.run.meters[self.meter]), self.lateness.take());
         meter.requests += self.client.sent.take();
-        let step = meter.add(file, name, time + self.lateness.take());
+        let step = meter.add(file, name, time.map(|time| time + lateness));
         failure.into_iter().for_each(|(kind, sample)| meter.fail(step, kind, sample));
     }
 
-    /// Notes a step that the end has cut off, if its request had been waiting since before the end.
-    pub(crate) fn note_cut_off(&self, file: &str, name: &str) {
-        let (waited, grace) = (self.client.abandoned.take(), self.run.profile.grace());
-        if waited >= grace && !waited.is_zero() {
-            let sample = || {
-                format!(
-                    "error: no answer had come after {waited:.1?}; `--grace` sets the {grace:?} that the end of a run waits"
-                )
-            };
-            self.note(file, name, waited, Some(("no answer by the end".into(), &sample)));
-        }
+    /// For a step that has gone on through all the grace.
+    pub(crate) fn note_cut_off(&self, file: &str, name: &str, time: Duration) {
+        let grace = self.run.profile.grace();
+        let sample = || {
+            format!(
+                "error: it was still running after {time:.1?}; `--grace` sets the {grace:?} that the end of a run waits"
+            )
+        };
+        self.note(file, name, Some(time), Some(("not over by the end".into(), &sample)));
     }
 
     /// Waits until a pass may begin.
@@ -160,22 +172,19 @@ impl User {
         let bell = Arc::default();
         while self.is_called(seat, &bell).await {
             let before = self.client.all_sent.get();
-            if AssertUnwindSafe(work.pass(self)).catch_unwind().await.is_err() {
-                self.note(
-                    "",
-                    "a user",
-                    Duration::ZERO,
-                    Some(("panic".into(), &|| "error: a user has panicked".into())),
-                );
-            }
+            let is_whole = AssertUnwindSafe(work.pass(self)).catch_unwind().await.unwrap_or_else(|_| {
+                self.note("", "a user", None, Some(("panic".into(), &|| "error: a user has panicked".into())));
+                false
+            });
             self.passes.set(self.passes.get() + 1);
             {
                 let meter = &mut *lock(&self.run.meters[self.meter]);
-                (meter.requests, meter.iterations) = (meter.requests + self.client.sent.take(), meter.iterations + 1);
+                (meter.requests, meter.iterations) =
+                    (meter.requests + self.client.sent.take(), meter.iterations + u64::from(is_whole));
             }
-            // Or a pass that never waits would starve the other users of its thread.
-            if self.client.all_sent.get() == before {
-                tokio::task::yield_now().await;
+            // Or a pass that never waits, as after a failed login, would starve the other users.
+            if self.client.all_sent.get() == before && !self.run.profile.has_rate() {
+                tokio::time::sleep(TICK).await;
             }
         }
     }
@@ -210,7 +219,7 @@ pub(crate) fn run<W: Work>(
         schedule: Schedule::of(profile),
         share,
         start: Instant::now(),
-        is_closed: AtomicBool::new(false),
+        closed: Arc::default(),
         wanted: AtomicUsize::new(0),
         iterations_left: AtomicI64::new(
             profile.iterations.and_then(|all| share.of(all).try_into().ok()).unwrap_or(i64::MAX),
@@ -324,10 +333,10 @@ impl Run {
                 std::thread::sleep(TICK / 5);
             }
         };
-        self.is_closed.store(true, Relaxed);
+        self.closed.get_or_init(|| self.start.elapsed());
         lock(&self.desk).idle.drain(..).for_each(|bell| bell.notify_one());
         let since = Instant::now();
-        wait(self.profile.grace(), &|| is_interrupted() && since.elapsed() > Duration::from_secs(1));
+        wait(self.profile.grace(), &|| is_interrupted() && since.elapsed() > Duration::from_secs(2));
         for seat in &lock(&self.desk).seats {
             if let Seat::Taken(attempt) = seat {
                 attempt.interrupt();
@@ -337,7 +346,9 @@ impl Run {
     }
 
     fn slice(&self, second: u64, is_last: bool) -> Slice {
-        let (mut slice, mut times) = (Slice { second, elapsed: self.start.elapsed(), ..Slice::default() }, Vec::new());
+        // What ends in the grace was begun before it, so a rate is of the time without.
+        let elapsed = self.closed.get().copied().unwrap_or_else(|| self.start.elapsed());
+        let (mut slice, mut times) = (Slice { second, elapsed, ..Slice::default() }, Vec::new());
         self.meters.iter().for_each(|meter| lock(meter).drain(&mut slice, &mut times));
         let (active, idle, unsent) = {
             let desk = lock(&self.desk);
@@ -354,7 +365,6 @@ impl Run {
                 count: active as u64,
                 sample,
             });
-            times.push(("a user".into(), vec![(self.profile.grace() + TO_END).as_micros() as u64; active]));
         }
         slice.add_times(times);
         slice

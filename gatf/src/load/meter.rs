@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Times;
 
+const NO_TIME: u64 = u64::MAX;
+
 /// What one machine has seen in one second. Slices add up exactly, in any order.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Slice {
@@ -29,6 +31,8 @@ pub(crate) struct StepSlice {
     pub(super) title: String,
     /// Each bucket of microseconds that is not empty, with its count.
     pub(super) times: Vec<(u64, u64)>,
+    /// With those that have no time.
+    pub(super) count: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,7 +58,7 @@ pub(super) struct Meter {
 
 impl Meter {
     /// Returns the number of the step.
-    pub(super) fn add(&mut self, file: &str, name: &str, time: Duration) -> usize {
+    pub(super) fn add(&mut self, file: &str, name: &str, time: Option<Duration>) -> usize {
         let number = *self.numbers.entry(FnvBuildHasher::default().hash_one((file, name))).or_insert(self.steps.len());
         if number == self.steps.len() {
             self.steps.push((
@@ -62,7 +66,7 @@ impl Meter {
                 Vec::new(),
             ));
         }
-        self.steps[number].1.push(time.as_micros() as u64);
+        self.steps[number].1.push(time.map_or(NO_TIME, |time| time.as_micros() as u64));
         number
     }
 
@@ -87,6 +91,10 @@ impl Slice {
     pub(super) fn add_times(&mut self, times: Vec<(String, Vec<u64>)>) {
         let mut by_step = BTreeMap::<_, Vec<_>>::new();
         times.into_iter().for_each(|(title, own)| by_step.entry(title).or_default().extend(own));
-        self.steps.extend(by_step.into_iter().map(|(title, own)| StepSlice { title, times: Times::buckets(own) }));
+        for (title, mut own) in by_step {
+            let count = own.len() as u64;
+            own.retain(|time| *time != NO_TIME);
+            self.steps.push(StepSlice { title, times: Times::buckets(own), count });
+        }
     }
 }

@@ -53,7 +53,11 @@ impl Profile {
     /// `500`, `500/s` or `30/m`, as passes per second.
     pub(crate) fn read_rate(text: &str) -> Result<f64, String> {
         let (count, unit) = text.split_once('/').unwrap_or((text, "s"));
-        let rate = count.trim().parse::<f64>().ok().zip(duration(&format!("1{}", unit.trim())).ok());
+        let rate = count
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .zip(duration(unit).or_else(|_| duration(&format!("1{}", unit.trim()))).ok());
         let rate = rate.map(|(count, unit)| count / unit.as_secs_f64()).filter(|rate| rate.is_finite() && *rate >= 0.0);
         rate.ok_or_else(|| format!("`{text}` is not a rate such as 500, 500/s or 30/m"))
     }
@@ -70,7 +74,9 @@ impl Profile {
             duration: other.duration.or(own.duration),
             ramp_up: other.ramp_up.or(own.ramp_up),
             iterations: other.iterations.or(own.iterations),
-            passes: own.passes.filter(|_| other.duration.is_none() && other.iterations.is_none()),
+            passes: own
+                .passes
+                .filter(|_| other.duration.is_none() && other.iterations.is_none() && other.rate.is_none()),
             stages: if has_stages || has_steady { other.stages.clone() } else { own.stages },
             thresholds: [own.thresholds, other.thresholds.clone()].concat(),
             grace: other.grace.or(own.grace),
@@ -85,7 +91,7 @@ impl Profile {
     pub(crate) fn most_users(&self) -> usize {
         match self.users {
             Some(users) => users,
-            None if self.has_rate() => 1000,
+            None if self.has_rate() => self.iterations.map_or(1000, |all| all.min(1000) as usize),
             None => self.stages.iter().map(|stage| stage.level as usize).max().unwrap_or(1),
         }
     }

@@ -82,16 +82,20 @@ impl Summary {
     /// `faults` are what has gone wrong around the run, such as an interruption.
     pub(crate) fn of(name: &str, mut totals: Totals, thresholds: &[Threshold], mut faults: Vec<String>) -> Self {
         totals.close_until(u64::MAX);
-        let figures = |name: &str, tally: &super::totals::Tally| {
-            Figures::of(name, &tally.times, tally.failures, totals.rate(tally.times.count()))
+        let figures = |name: &str, tally: &super::totals::Tally| Figures {
+            count: tally.count,
+            ..Figures::of(name, &tally.times, tally.failures, totals.rate(tally.count))
         };
         let is_allowed = |title: &str| thresholds.iter().any(|threshold| threshold.allows_failures_of(title));
         let failures: u64 =
             totals.steps.iter().filter(|(title, _)| !is_allowed(title)).map(|(_, tally)| tally.failures).sum();
-        if totals.all.times.count() == 0 {
-            faults.push("no step has run to its end".into());
-        } else if failures > 0 {
-            faults.push(format!("{failures} steps have failed; a threshold such as `errors < 1%` would allow some"));
+        if totals.iterations == 0 {
+            faults.push("no user has made a whole pass, so some steps may never have run; give it more time".into());
+        } else if totals.all.count == 0 {
+            faults.push("every step was skipped".into());
+        }
+        if failures > 0 {
+            faults.push(format!("failed steps: {failures}; a threshold such as `errors < 1%` would allow some"));
         }
         if totals.unsent > 0 && !thresholds.iter().any(Threshold::allows_unsent) {
             faults.push(format!(
@@ -122,6 +126,12 @@ impl Summary {
             failures,
             timeline: totals.timeline,
         }
+    }
+
+    /// For what goes wrong after the run.
+    pub(crate) fn fail(&mut self, fault: String) {
+        self.passed = false;
+        self.faults.push(fault);
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Problem> {

@@ -33,7 +33,7 @@ fn each_pass_is_due_at_its_time() {
 }
 
 fn slice(second: u64, step: &str, times: impl Iterator<Item = u64>, failures: u64) -> Slice {
-    let mut slice = Slice { second, elapsed: Duration::from_secs(second + 1), ..Slice::default() };
+    let mut slice = Slice { second, elapsed: Duration::from_secs(second + 1), iterations: 1, ..Slice::default() };
     slice.add_times(vec![(step.to_owned(), times.map(|millis| 1000 * millis).collect())]);
     slice.failures.extend((failures > 0).then(|| Failure {
         step: step.into(),
@@ -80,6 +80,14 @@ fn what_could_be_meant_two_ways_is_refused() {
             && staged("1s:0").check().is_err()
             && Profile::default().check().is_err()
     );
+}
+
+#[test]
+fn a_rate_may_be_of_any_time() {
+    assert_eq!(["5", "30/m", "100/5s"].map(Profile::read_rate), [Ok(5.0), Ok(0.5), Ok(20.0)]);
+    assert!(Profile::read_rate("100/0s").is_err());
+    let of_suite = Profile { passes: Some(1), ..Profile::default() };
+    assert!(of_suite.under(&Profile { rate: Some(1.0), ..Profile::default() }).check().is_err());
 }
 
 #[test]

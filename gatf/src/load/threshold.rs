@@ -115,14 +115,15 @@ impl Threshold {
     }
 
     fn verdict(&self, tally: Option<&Tally>, totals: &Totals, place: &str) -> Verdict {
-        let Some(tally) = tally.filter(|tally| tally.times.count() > 0) else {
+        let is_time = matches!(self.metric, Metric::Percentile(_) | Metric::Mean);
+        let Some(tally) = tally.filter(|tally| if is_time { tally.times.count() > 0 } else { tally.count > 0 }) else {
             return Verdict { threshold: self.text.clone(), holds: false, actual: "no samples".into() };
         };
         let part = |part: u64, whole: u64| {
             let share = 100.0 * part as f64 / whole.max(1) as f64;
             (if self.is_share { share } else { part as f64 }, format!("{part} of {whole}, {share:.2}%"))
         };
-        let (time, count) = (|micros: f64| (micros, super::view::time(micros / 1e3)), tally.times.count());
+        let (time, count) = (|micros: f64| (micros, super::view::time(micros / 1e3)), tally.count);
         let (actual, shown) = match self.metric {
             Metric::Percentile(percentile) => time(tally.times.percentile(percentile)),
             Metric::Mean => time(tally.times.mean()),

@@ -51,6 +51,7 @@ impl Times {
 #[derive(Default)]
 pub(super) struct Tally {
     pub(super) times: Times,
+    pub(super) count: u64,
     pub(super) failures: u64,
 }
 
@@ -90,13 +91,12 @@ impl Totals {
         let (point, times, reported) = self.open.entry(slice.second).or_default();
         let mut of_agent = (!agent.is_empty()).then(|| self.agents.entry(agent.to_owned()).or_default());
         for step in slice.steps {
-            let own = &mut self.steps.entry(step.title).or_default().times;
-            for all in [own, &mut self.all.times, times]
-                .into_iter()
-                .chain(of_agent.as_mut().map(|(tally, _)| &mut tally.times))
-            {
-                step.times.iter().for_each(|&(micros, count)| all.add(micros, count));
+            let own = self.steps.entry(step.title).or_default();
+            for tally in [own, &mut self.all].into_iter().chain(of_agent.as_mut().map(|(tally, _)| tally)) {
+                step.times.iter().for_each(|&(micros, count)| tally.times.add(micros, count));
+                tally.count += step.count;
             }
+            step.times.iter().for_each(|&(micros, count)| times.add(micros, count));
         }
         let failures: u64 = slice.failures.iter().map(|failure| failure.count).sum();
         for failure in slice.failures {

@@ -260,6 +260,13 @@ impl<'a> Flow<'a> {
             return false;
         }
         let (case, file) = (self.case(member), &self.files[member]);
+        let is_over = self.context.state().end_of_the_run.as_ref().is_some_and(|end| end.get().is_some());
+        // What has begun goes on to its clean-up, and a test's first step was due before the end.
+        if is_over && !case.is_clean_up() && !self.results.is_empty() {
+            self.results.skip(label, RUN_IS_OVER.into());
+            self.aborted.set(true);
+            return false;
+        }
         let hooks = hooks::applying([&label].into_iter());
         let comparison = self.comparison.map(|comparison| (comparison, comparison.begin((member, number), &label)));
         let pending = self.results.begin(label, &file.source, &case.span);
@@ -300,6 +307,7 @@ impl<'a> Flow<'a> {
     }
 }
 
+pub(super) const RUN_IS_OVER: &str = "the load run is over";
 const ABORTED: &str = "an earlier step aborted the workflow";
 
 enum Decision {

@@ -80,6 +80,10 @@ impl Results {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub(super) fn has_failed(&self) -> bool {
         self.0.borrow().iter().any(|entry| entry.step.status == Status::Failed)
     }
@@ -138,6 +142,10 @@ impl Results {
         Outcome { failures: problems.map(line).collect() }
     }
 
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.0.borrow().iter().any(|entry| entry.report.is_cut_off || entry.step.message == super::flow::RUN_IS_OVER)
+    }
+
     /// Gives the steps to the meter of a load run.
     pub(super) fn note_for(&self, user: &User, context: &Context) {
         for Entry { step: Step { label, status, duration, .. }, report, .. } in self.0.borrow().iter() {
@@ -150,11 +158,17 @@ impl Results {
             let sample = || gatf_harness::report::plain(&report.in_words(&context.secrets(), context));
             match status {
                 Status::Skipped => {}
-                _ if report.is_cut_off => user.note_cut_off(&label.file, name),
+                _ if report.is_cut_off => user.note_cut_off(&label.file, name, *duration),
                 Status::Failed => {
-                    user.note(&label.file, name, report.waited.unwrap_or(*duration), Some((report.kind(), &sample)))
+                    let has_timed_out = report.breakdown() == Some(Breakdown::Timeout);
+                    user.note(
+                        &label.file,
+                        name,
+                        report.waited.or(has_timed_out.then_some(*duration)),
+                        Some((report.kind(), &sample)),
+                    );
                 }
-                _ => user.note(&label.file, name, report.waited.unwrap_or(*duration), None),
+                _ => user.note(&label.file, name, report.waited.or(Some(*duration)), None),
             }
         }
     }
@@ -193,9 +207,13 @@ impl Report {
         self.transcript.iter().fold(problems, |all, transcript| all + "\n\n" + &transcript.render(secrets, true))
     }
 
+    fn breakdown(&self) -> Option<Breakdown> {
+        self.problems.iter().find_map(|problem| Breakdown::of(&problem.message))
+    }
+
     /// Of a failure. There are few, so that they can be counted.
     fn kind(&self) -> String {
-        match (self.problems.iter().find_map(|problem| Breakdown::of(&problem.message)), self.status) {
+        match (self.breakdown(), self.status) {
             (Some(breakdown), _) => breakdown.name().to_owned(),
             (_, Some(status @ 400..)) => format!("status {status}"),
             (_, Some(_)) => "failed check".to_owned(),

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use fnv::FnvHashSet;
 use gatf_harness::{Attempt, Outcome, Stop, Test, Timer, panic};
@@ -85,11 +85,18 @@ pub(super) fn run(suite: &Arc<Suite>, test: &Test<Job>, work: &Work, attempt: &A
     run.results.into_outcome(if work.script.is_some() { &[] } else { &test.parts }, &run.context)
 }
 
-/// Runs a test for a user of a load run, on that user's runtime and connections.
-pub(super) async fn run_for(user: &User, suite: &Arc<Suite>, ready: &Ready, has_own_thread: bool) {
-    let Job::Cases(work) = &ready.test.job else { return };
+/// Runs a test for a user of a load run, on that user's runtime and connections. Returns whether all of it has run.
+pub(super) async fn run_for(user: &User, suite: &Arc<Suite>, ready: &Ready, has_own_thread: bool) -> bool {
+    let Job::Cases(work) = &ready.test.job else { return true };
     let (carried, rng) = (ready.carried.clone(), Some(user.rng.borrow_mut().fork()));
-    let state = State { carried, rng, user: Some(user.number), shares_its_thread: !has_own_thread, ..State::default() };
+    let state = State {
+        carried,
+        rng,
+        user: Some(user.number),
+        shares_its_thread: !has_own_thread,
+        end_of_the_run: Some(user.end_of_the_run()),
+        ..State::default()
+    };
     let mut context = Context::new(suite.config.clone(), &ready.test.name, ready.tags.clone(), state);
     if let Some(row) = &ready.row {
         context = context.view(&ready.tags, row.clone());
@@ -97,8 +104,14 @@ pub(super) async fn run_for(user: &User, suite: &Arc<Suite>, ready: &Ready, has_
     let run = Run::new(suite, (&ready.test, work), &user.attempt, &ready.hooks, context);
     // It would be fetched for each of thousands of failures.
     run.has_server_log.set(true);
+    let limit = suite.config.timeout.filter(|limit| !limit.is_zero()).map(|limit| (limit, Instant::now()));
     run.whole(&user.client).await;
+    // Nothing watches the clock of a user, and the end of the run bounds its time anyway.
+    if let Some((limit, _)) = limit.filter(|(limit, start)| start.elapsed() > *limit && !run.results.has_failed()) {
+        run.fail("the time", vec![stop_problem(Stop::TimedOut(limit))]);
+    }
     run.results.note_for(user, &run.context);
+    !(user.is_ending() && run.results.is_cut_short())
 }
 
 /// In the order in which they are written, which a fixture that loads `@fixtures:…` depends on.

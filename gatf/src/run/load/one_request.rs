@@ -35,22 +35,27 @@ impl Work for OneRequest {
         false
     }
 
-    async fn pass(&self, user: &User) {
+    async fn pass(&self, user: &User) -> bool {
         let policy =
             Policy { route: &self.route, time_limit: self.time_limit, ..Policy::plain(&self.config, &self.jar) };
         let start = Instant::now();
-        let (kind, message) =
-            match crate::util::unless(user.attempt.stopped(), user.client.send(&self.request, &policy)).await {
-                Err(_) => return user.note_cut_off("", &self.name),
-                Ok(Ok(response)) if response.status() < 400 || self.expected == Some(response.status()) => {
-                    return user.note("", &self.name, start.elapsed(), None);
-                }
-                Ok(Ok(response)) => (format!("status {}", response.status()), response.status_line()),
-                Ok(Err(failure)) => {
-                    (Breakdown::of(&failure.message).map_or("no response", Breakdown::name).to_owned(), failure.message)
-                }
-            };
-        user.note("", &self.name, start.elapsed(), Some((kind, &|| lock(&self.secrets).mask(&message).into_owned())));
+        let Ok(sent) = crate::util::unless(user.attempt.stopped(), user.client.send(&self.request, &policy)).await
+        else {
+            user.note_cut_off("", &self.name, start.elapsed());
+            return false;
+        };
+        let breakdown = sent.as_ref().err().and_then(|failure| Breakdown::of(&failure.message));
+        let time = (sent.is_ok() || breakdown == Some(Breakdown::Timeout)).then(|| start.elapsed());
+        let (kind, message) = match sent {
+            Ok(response) if response.status() < 400 || self.expected == Some(response.status()) => {
+                (None, String::new())
+            }
+            Ok(response) => (Some(format!("status {}", response.status())), response.status_line()),
+            Err(failure) => (Some(breakdown.map_or("no response", Breakdown::name).to_owned()), failure.message),
+        };
+        let sample: &dyn Fn() -> String = &|| lock(&self.secrets).mask(&message).into_owned();
+        user.note("", &self.name, time, kind.map(|kind| (kind, sample)));
+        true
     }
 }
 

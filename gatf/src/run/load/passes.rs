@@ -120,14 +120,14 @@ impl Work for Passes {
         self.blocks
     }
 
-    async fn pass(&self, user: &User) {
+    async fn pass(&self, user: &User) -> bool {
         for (index, ready) in
             self.tests.iter().enumerate().filter(|(_, ready)| !ready.is_once || user.passes.get() == 0)
         {
-            if index > 0 && user.is_ending() {
-                return;
+            if (index > 0 && user.is_ending()) || !test::run_for(user, &self.suite, ready, self.blocks).await {
+                return false;
             }
-            test::run_for(user, &self.suite, ready, self.blocks).await;
         }
+        true
     }
 }
