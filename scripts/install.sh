@@ -64,3 +64,16 @@ install_databases() {
     command -v mariadb-install-db >/dev/null || install_packages MariaDB mariadb-server-core mariadb-client-core
     install_from_conda mongod mongodb
 }
+
+# Debian's package is only unpacked: installed, it would start a broker that lets anyone in. Adds to PATH.
+install_nats() {
+    local prefix="${XDG_CACHE_HOME:-$HOME/.cache}/gatf/nats-server"
+    command -v nats-server >/dev/null && return
+    if [ ! -x "$prefix/usr/sbin/nats-server" ] && ! (command -v apt-get >/dev/null && as_root apt-get update &&
+        mkdir -p "$prefix" && cd "$prefix" && apt-get download nats-server &&
+        dpkg-deb -x nats-server_*.deb . && rm nats-server_*.deb); then
+        echo "error: this needs nats-server 2.9 or later; install that and try again" >&2
+        exit 1
+    fi
+    export PATH="$PATH:$prefix/usr/sbin"
+}

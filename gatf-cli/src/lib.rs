@@ -15,6 +15,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("test", "[PATH…] [KEY=VALUE…]", "Run the tests; a PATH is a test file, a folder, or a config file"),
     ("run-suite", "[KEY=VALUE…]", "Run one YAML suite, with the options and exit codes of api-tester-cli; also `rs`"),
     ("load", "[PATH…] [OPTIONS]", "Run the tests as load, with their checks on"),
+    ("agent", "--nats URL", "Send a share of the load of each `gatf load --agents N` on that broker"),
     ("list", "[PATH…] [--why]", "Print the name of each test"),
     ("check", "[PATH…]", "Find what is wrong in the files, without sending a request"),
     ("mock", "FILE… [--port N]", "Serve Karate mocks or OpenAPI files"),
@@ -28,23 +29,14 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 ];
 
 /// Upstream's commands, and ones that are planned, so that they are not taken for slips.
-const UNSUPPORTED: &[&str] = &[
-    "merge-reports",
-    "import",
-    "export",
-    "docs",
-    "show-trace",
-    "agent",
-    "lsp",
-    "dap",
-    "mcp",
-    "ui",
-    "tools",
-    "-generator",
-];
+const UNSUPPORTED: &[&str] =
+    &["merge-reports", "import", "export", "docs", "show-trace", "lsp", "dap", "mcp", "ui", "tools", "-generator"];
 
 /// Runs the program with the arguments of this process.
 pub fn main() -> ExitCode {
+    if let Some(code) = library::as_part_of_an_agent() {
+        return code;
+    }
     let mut args: Vec<_> = std::env::args_os().skip(1).collect();
     let name = if args.is_empty() { String::new() } else { args.remove(0).to_string_lossy().into_owned() };
     match run(&name, args) {
@@ -71,6 +63,7 @@ fn run(name: &str, args: Vec<OsString>) -> Result<Verdict, String> {
         "schema" => return library::schema(&args).map(|schema| print(&schema)),
         "export-schema" => return library::schema(&["yaml".into()]).map(|schema| print(&schema)),
         "load" => Command::Load,
+        "agent" => Command::Agent,
         "-listener" => return Err("`-listener` has given way to `gatf agent --nats URL`; see `gatf help`".into()),
         "list" => Command::List,
         "check" => Command::Check,
@@ -93,6 +86,9 @@ fn run(name: &str, args: Vec<OsString>) -> Result<Verdict, String> {
     };
     match targets::find(&paths)?.as_slice() {
         [] => Ok(library::program(command, args, None)),
+        [_, _, ..] if command == Command::Agent => {
+            Err("there are several suites here, and an agent has the Rust of one; name its folder".into())
+        }
         targets => targets::run(targets, command, &args),
     }
 }

@@ -79,6 +79,20 @@ pub(crate) fn run(targets: &[Target], command: Command, args: &[OsString]) -> Re
         .unwrap_or(Verdict::NothingSelected))
 }
 
+/// The broker's URL goes in a variable, since cargo prints the arguments of a target that dies.
+fn pass_on(args: &[OsString], cargo: &mut std::process::Command) {
+    const VARIABLE: &str = "GATF_NATS_URL";
+    let mut args = args.iter().map(OsString::as_os_str);
+    while let Some(arg) = args.next() {
+        let joined = arg.to_str().and_then(|arg| arg.strip_prefix("--nats=")).map(AsRef::as_ref);
+        match if arg == "--nats" { args.next() } else { joined } {
+            Some(url) if url.as_encoded_bytes().starts_with(b"env.") => cargo.arg("--nats").arg(url),
+            Some(url) => cargo.env(VARIABLE, url).arg(format!("--nats=env.{VARIABLE}")),
+            None => cargo.arg(arg),
+        };
+    }
+}
+
 /// By `cargo test` rather than by starting the binary, so that it gets the same variables, runner and libraries.
 fn through_cargo(
     target: &Target,
@@ -99,7 +113,8 @@ fn through_cargo(
         let mut cargo = cargo::command();
         cargo.args(["test", "--test", &target.name, "--manifest-path"]).arg(&target.manifest);
         cargo.args(target.features.iter().map(|feature| format!("--features={feature}")));
-        cargo.args(["--", Handover::FLAG, &serde_json::to_string(&handover)?]).args(args);
+        cargo.args(["--", Handover::FLAG, &serde_json::to_string(&handover)?]);
+        pass_on(args, &mut cargo);
         if let Some(root) = std::env::var_os("GATF_ROOT").filter(|root| !root.is_empty()) {
             cargo.env("GATF_ROOT", std::path::absolute(root)?);
         }

@@ -39,6 +39,8 @@
 
 #![warn(missing_docs)]
 
+#[cfg_attr(not(feature = "agents"), path = "agents/absent.rs")]
+mod agents;
 mod befta;
 mod browser;
 mod cache;
@@ -163,7 +165,9 @@ macro_rules! __main {
 pub mod __private {
     pub use inventory;
 
-    pub use crate::command::{Command, Handover, Package, Verdict, doctor, help, main, mock, paths, program, schema};
+    pub use crate::command::{
+        Command, Handover, Package, Verdict, as_part_of_an_agent, doctor, help, main, mock, paths, program, schema,
+    };
     pub use crate::config::{Target, has_config};
     pub use crate::hooks::call::{
         Call, Cause, HookReturn, Returned, Rows, Running, Served, Unread, argument, fallbacks, keep, kinds, never, text,

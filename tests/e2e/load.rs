@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{case, cases, configured, get, project, sorted};
 
-fn report(project: &Project, name: &str) -> Value {
+pub(crate) fn report(project: &Project, name: &str) -> Value {
     serde_json::from_str(&project.read(&format!("out/gatf-load/{name}.json"))).unwrap()
 }
 

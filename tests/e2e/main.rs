@@ -1,5 +1,6 @@
 //! gatf as its users run it: the program, `cargo test` and nextest, against real servers on loopback.
 
+mod agents;
 mod auth;
 mod befta;
 mod browsers;

@@ -44,6 +44,9 @@ fn from_init_to_a_passing_suite_with_a_hook() {
     assert_eq!(project.server.seen().last().unwrap().header("x-mark"), Some("1"));
     project.gatf(&["test"]).exits(1).says("rerun: gatf test").never_says("error: test failed");
     assert_eq!(project.gatf(&["list"]).exits(0).stdout, "health::the_service_is_up\nmore::b::b\n");
+    for line in ["agent --nats=word@127.0.0.1", "load --iterations 1 --agents 1 --nats word@127.0.0.1"] {
+        project.gatf(&Vec::from_iter(line.split(' '))).exits(1).says("feature `agents`");
+    }
 
     // A signal to the program alone reaches the target, and the program waits for its teardown.
     project.write("tests/gatf/slow.json", cases([get("Slow", "/slow?sleep=60000")]));

@@ -3,10 +3,12 @@
 mod databases;
 mod editor;
 mod idam;
+mod nats;
 mod project;
 mod server;
 
 pub use databases::Database;
 pub use editor::Editor;
+pub use nats::Nats;
 pub use project::{Project, Run, Running, eventually, is_running, signal, workspace};
 pub use server::{Seen, Server};

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use gatf_harness::{Attempt, Options, Suite as _};
 
 use super::{Verdict, print_styled};
-use crate::config::{Arguments, Config, Load, LoadChoices};
+use crate::config::{Arguments, Choices, Config, Load, LoadChoices};
 use crate::diagnostic::Problem;
 use crate::load::{Live, Summary};
 use crate::run::Suite;
 use crate::run::load::{Passes, measure};
 
 pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
-    let choices = arguments.choices.load.clone();
+    let choices = arguments.choices.clone();
     let (suite, options) = super::test::prepare(config, arguments);
     let suite = Arc::new(suite);
     // From here on Ctrl-C ends the run in good order.
@@ -40,17 +40,21 @@ fn chosen(config: &Config, choices: &LoadChoices) -> Result<Load, Problem> {
     Ok(load)
 }
 
-fn run_and_report(suite: &Arc<Suite>, choices: &LoadChoices, options: &Options) -> Result<bool, Vec<Problem>> {
+fn run_and_report(suite: &Arc<Suite>, choices: &Choices, options: &Options) -> Result<bool, Vec<Problem>> {
     let (config, one) = (&suite.config, |problem| vec![problem]);
     if !config.errors.is_empty() {
         return Err(config.errors.clone());
     }
-    let load = chosen(config, choices).map_err(one)?;
+    let load = chosen(config, &choices.load).map_err(one)?;
     // Now, since it may be the very file that this run writes.
-    let earlier = choices.baseline.as_deref().map(Summary::read).transpose().map_err(one)?;
+    let earlier = choices.load.baseline.as_deref().map(Summary::read).transpose().map_err(one)?;
     let (attempt, mut live) = (Attempt::unscheduled(suite.clone()), Live::default());
-    let passes = Passes::new(suite, suite.tests_for(&load, options)?, &attempt)?;
-    let summary = measure(passes, (&load.name, &load.profile, config.seed), &attempt, &mut |totals| live.show(totals));
+    let (tests, watch) = (suite.tests_for(&load, options)?, &mut |totals: &_| live.show(totals));
+    let summary = if choices.load.agents.are_wanted() {
+        crate::agents::coordinate((config, choices), &load, &tests, watch)
+    } else {
+        measure(Passes::new(suite, tests, &attempt)?, (&load.name, &load.profile, config.seed), &attempt, watch)
+    };
     live.clear();
     let summary = summary.map_err(one)?;
     print_styled(&summary.text(earlier.as_ref()), options);

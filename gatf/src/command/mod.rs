@@ -3,11 +3,14 @@
 //! The commands live here rather than in `gatf-cli` because in a package they run inside its test target, where the
 //! user's hooks and providers are.
 
+mod agent;
 mod check;
 mod doctor;
 mod list;
 mod load;
 mod mock;
+#[cfg(feature = "agents")]
+mod part;
 mod report;
 mod run_suite;
 mod schema;
@@ -25,7 +28,7 @@ pub use doctor::doctor;
 pub use mock::mock;
 pub use schema::schema;
 
-use crate::config::{Arguments, Config, MockArguments, Runner, Site, Target};
+use crate::config::{AgentArguments, Arguments, Config, MockArguments, Runner, Site, Target};
 
 /// A command of the program that works on a suite.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +36,7 @@ pub enum Command {
     Test,
     RunSuite,
     Load,
+    Agent,
     List,
     Check,
     Report,
@@ -98,9 +102,10 @@ impl Package {
 /// The options of `gatf test`, a line each.
 pub fn help() -> String {
     let (all, of_suite, of_load) = (Arguments::help(false), Arguments::help_for_a_suite(), Arguments::help_for_load());
-    let of_mock = MockArguments::help();
+    let (of_agent, of_mock) = (AgentArguments::help(), MockArguments::help());
     format!(
-        "{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}\nOptions of mock:\n{of_mock}"
+        "{all}\nFurther options of run-suite:\n{of_suite}\nFurther options of load:\n{of_load}\n\
+         Options of agent:\n{of_agent}\nOptions of mock:\n{of_mock}"
     )
 }
 
@@ -114,6 +119,9 @@ fn arguments(command: Command, args: Vec<OsString>) -> Result<Arguments, String>
 
 /// The paths among a command's arguments, as they were written.
 pub fn paths(command: Command, args: &[OsString]) -> Result<Vec<PathBuf>, String> {
+    if command == Command::Agent {
+        return AgentArguments::read(args.to_vec()).map(|arguments| arguments.paths);
+    }
     arguments(command, args.to_vec()).map(|arguments| arguments.choices.paths)
 }
 
@@ -128,8 +136,23 @@ pub fn program(command: Command, args: Vec<OsString>, package: Option<&Package>)
     execute(command, args, &std::env::current_dir().unwrap_or_default(), true, site)
 }
 
+/// Plays a share of a run, if an agent has started this process for that.
+pub fn as_part_of_an_agent() -> Option<ExitCode> {
+    #[cfg(feature = "agents")]
+    if let [_, flag, folder] = &Vec::from_iter(std::env::args_os())[..]
+        && flag == crate::agents::part::FLAG
+    {
+        let played = part::run(Path::new(folder)).inspect_err(|cause| eprintln!("error: {cause}"));
+        return Some(ExitCode::from(u8::from(played.is_err())));
+    }
+    None
+}
+
 /// The `main` of a test target.
 pub fn main(target: Target) -> ExitCode {
+    if let Some(code) = as_part_of_an_agent() {
+        return code;
+    }
     let mut args: Vec<_> = std::env::args_os().skip(1).collect();
     if let [flag, json, ..] = &args[..]
         && flag == Handover::FLAG
@@ -179,6 +202,9 @@ fn execute(
     alone: bool,
     site: impl Fn(&Arguments) -> Site,
 ) -> Verdict {
+    if command == Command::Agent {
+        return agent::run(args, here);
+    }
     let prepared = arguments(command, args).and_then(|mut arguments| {
         // Paths in GATF_ARGS start at the suite under every runner.
         let root = site(&arguments).root;
@@ -190,6 +216,7 @@ fn execute(
         Command::Test => Ok(test::verdict(test::run(config, arguments))),
         Command::RunSuite => run_suite::run(config, arguments, here),
         Command::Load => Ok(load::run(config, arguments)),
+        Command::Agent => unreachable!("an agent has no suite of its own"),
         Command::List => Ok(list::run(config, arguments)),
         Command::Check => Ok(check::run(config, arguments)),
         Command::Report => report::show(&config, &arguments.options),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use gatf_harness::args::{self, Flag, Ignored};
 use gatf_harness::{Options, flags};
 
-use super::{BaseUrl, Pick, YamlSettings, browser, is_config_file};
+use super::{AgentChoices, BaseUrl, Pick, YamlSettings, browser, is_config_file};
 use crate::load::Profile;
 use crate::pattern::Pattern;
 
@@ -49,6 +49,7 @@ pub(crate) struct LoadChoices {
     pub(crate) name: Option<String>,
     pub(crate) profile: Profile,
     pub(crate) baseline: Option<PathBuf>,
+    pub(crate) agents: AgentChoices,
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +110,12 @@ const LOAD_FLAGS: &[Flag<Arguments>] = flags! {
     ["--grace"] "TIME", "How long the end waits for what has begun; 2s by default", |a, v| a.choices.load.profile.grace = Some(args::duration(v)?);
     ["--profile"] "NAME", "Start from [load.NAME] in gatf.toml", |a, v| a.choices.load.name = Some(v.to_owned());
     ["--baseline"] "FILE", "Compare with the JSON report of an earlier run", |a, v| a.choices.load.baseline = Some(v.into());
+    ["--agents"] "N", "Share the load among N agents, and send none from here", |a, v| a.choices.load.agents.count = Some(args::number(v)?);
+    ["--nats"] "URL", "Their broker, as tls://USER:PASSWORD@HOST, or env.NAME for a variable that has it", |a, v| a.choices.load.agents.broker.written = Some(v.to_owned());
+    ["--nats-creds"] "FILE", "Log in to the broker with this .creds file or NKey seed", |a, v| a.choices.load.agents.broker.credentials = Some(v.into());
+    ["--nats-ca"] "FILE", "Trust these certificates too for the broker, in PEM", |a, v| a.choices.load.agents.broker.authority = Some(v.into());
+    ["--agents-wait"] "TIME", "How long the agents may take to join; 30s by default", |a, v| a.choices.load.agents.wait = args::duration(v)?;
+    ["--patience"] "TIME", "How long an agent or the coordinator may be silent; 10s by default", |a, v| a.choices.load.agents.set_patience(v)?;
 };
 
 const VARIABLES: &[(&str, &str)] = &[
@@ -123,6 +130,16 @@ const VARIABLES: &[(&str, &str)] = &[
 pub(super) fn pair(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
     pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned())).ok_or_else(|| "expected KEY=VALUE".to_owned())
+}
+
+/// The parser takes the harness's options for any command.
+pub(super) fn refuse_those_of_tests<T>(args: &[OsString], own: &[Flag<T>], command: &str) -> Result<(), String> {
+    let mut of_tests = args::FLAGS.iter().chain(args::LIBTEST_FLAGS).flat_map(|flag| flag.names);
+    let is_given = |name: &str| args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(name));
+    match of_tests.find(|name| is_given(name) && own.iter().all(|own| !own.names.contains(name))) {
+        Some(name) => Err(format!("`{name}` is an option for running tests, not for `gatf {command}`")),
+        None => Ok(()),
+    }
 }
 
 fn base_url(url: &str) -> Result<BaseUrl, String> {
@@ -163,6 +180,12 @@ impl Arguments {
         let mut arguments = Self { own_flags: LOAD_FLAGS, ..Self::of_environment(false)? };
         arguments.layer(args, "`--base-url`", false)?;
         Ok(arguments)
+    }
+
+    /// The environment variables that stand for arguments.
+    #[cfg(feature = "agents")]
+    pub(crate) fn variables<'a>() -> impl Iterator<Item = &'a str> {
+        VARIABLES.iter().map(|(name, _)| *name).chain(["GATF_ARGS", "GATF_JAVA_OPTS"])
     }
 
     pub(crate) fn help_for_load() -> String {
@@ -292,6 +315,7 @@ impl Choices {
         };
         self.config = self.config.as_ref().map(locate).transpose()?;
         self.load.baseline = self.load.baseline.as_ref().map(locate).transpose()?;
+        folders.iter().take(1).for_each(|here| self.load.agents.broker.start_paths_at(here));
         self.yaml.env_file = self.yaml.env_file.as_ref().map(locate).transpose()?;
         self.paths = self.paths.iter().map(locate).collect::<Result<_, _>>()?;
         for (path, _) in &mut self.lines {

@@ -108,12 +108,7 @@ const FLAGS: &[Flag<MockArguments>] = flags! {
 
 impl MockArguments {
     pub(crate) fn read(args: Vec<OsString>) -> Result<Self, String> {
-        // The parser takes these for any command.
-        let mut of_tests = args::FLAGS.iter().chain(args::LIBTEST_FLAGS).flat_map(|flag| flag.names);
-        let is_given = |name: &str| args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(name));
-        if let Some(name) = of_tests.find(|name| is_given(name) && FLAGS.iter().all(|own| !own.names.contains(name))) {
-            return Err(format!("`{name}` is an option for running tests, not for `gatf mock`"));
-        }
+        super::arguments::refuse_those_of_tests(&args, FLAGS, "mock")?;
         let mut arguments = Self::default();
         for word in args::parse(&mut arguments, FLAGS, args)? {
             let path = std::path::absolute(Path::new(&word)).ok().filter(|path| path.is_file());

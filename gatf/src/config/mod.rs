@@ -1,5 +1,6 @@
 //! The settings of a suite: its config files, then its environment, then the command line.
 
+mod agents;
 mod arguments;
 mod auth;
 mod browser;
@@ -19,6 +20,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+#[cfg(feature = "agents")]
+pub(crate) use agents::BrokerChoices;
+pub(crate) use agents::{AgentArguments, AgentChoices};
 pub(crate) use arguments::{Arguments, Choices, LoadChoices, Reporters};
 pub(crate) use auth::{Auth, Placement, TokenSource};
 pub(crate) use browser::{Browsing, DriverSettings, Sharing};

@@ -202,8 +202,22 @@ pub(crate) fn stamp(path: &Path) -> Stamp {
     path.metadata().map_or(Stamp::default(), |found| Stamp(found.len(), modified(&found).unwrap_or(0)))
 }
 
-fn extension(name: &str) -> String {
+pub(crate) fn extension(name: &str) -> String {
     name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
+}
+
+/// Whether it is hidden, or a folder of output.
+pub(crate) fn is_passed_over(entry: &walkdir::DirEntry, config: &Config) -> bool {
+    let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
+    // `~$` marks the lock file of an open spreadsheet, and CACHEDIR.TAG a folder of build output.
+    let is_output = || {
+        name == "node_modules"
+            || name == crate::report::ATTACHMENTS
+            || name == crate::load::FOLDER
+            || path == config.report_dir
+            || path.join("CACHEDIR.TAG").exists()
+    };
+    name.starts_with('.') || name.starts_with("~$") || (entry.file_type().is_dir() && is_output())
 }
 
 /// The names of the candidates, each with the rank of its format.
@@ -214,19 +228,7 @@ fn walk(config: &Config, found: &mut Discovery) -> Vec<(usize, String)> {
     let entries = WalkDir::new(config.yaml.only_suite.as_ref().unwrap_or(&config.test_dir))
         .follow_links(true)
         .into_iter()
-        .filter_entry(|entry| {
-            let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
-            // `~$` marks the lock file of an open spreadsheet, and CACHEDIR.TAG a folder of build output.
-            let is_output = || {
-                name == "node_modules"
-                    || name == crate::report::ATTACHMENTS
-                    || name == crate::load::FOLDER
-                    || path == config.report_dir
-                    || path.join("CACHEDIR.TAG").exists()
-            };
-            entry.depth() == 0
-                || !(name.starts_with('.') || name.starts_with("~$") || (entry.file_type().is_dir() && is_output()))
-        });
+        .filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry, config));
     let mut names = Vec::new();
     if config.report_dir != config.test_dir
         && config.report_dir.starts_with(&config.test_dir)

@@ -24,4 +24,6 @@ pub(crate) use request::BodyOrigin;
 pub use request::Request;
 pub use response::Response;
 pub(crate) use response::{decode_text, header_parameter, header_title, media_type};
+#[cfg(feature = "agents")]
+pub(crate) use route::Tls;
 pub(crate) use route::{Identity, Proxies, Proxy, Route, basic};

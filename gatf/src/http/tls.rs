@@ -129,7 +129,7 @@ fn decrypt(_: &str, _: &str) -> Result<PrivateKeyDer<'static>, String> {
     Err("it is encrypted, which needs gatf's feature `encrypted-keys`".to_owned())
 }
 
-fn config(tls: &Tls) -> Result<Arc<ClientConfig>, String> {
+pub(crate) fn config(tls: &Tls) -> Result<Arc<ClientConfig>, String> {
     let provider = Arc::new(provider().ok_or(NO_PROVIDER)?);
     let own = tls.authorities.iter().map(|path| certificates(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let mut own_roots = RootCertStore::empty();

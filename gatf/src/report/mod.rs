@@ -92,7 +92,7 @@ fn create(path: &Path) -> io::Result<File> {
 }
 
 /// Upstream's projects have their logs beside the config, not among the reports.
-fn log_folder(config: &Config) -> PathBuf {
+pub(crate) fn log_folder(config: &Config) -> PathBuf {
     if config.upstream && config.site.reports.is_none() { &config.site.root } else { &config.report_dir }.join("logs")
 }
 

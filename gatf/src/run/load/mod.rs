@@ -18,6 +18,8 @@ use crate::diagnostic::Problem;
 use crate::load::{self, Profile, Share, Summary, Totals, Work};
 use crate::plan::Job;
 
+pub(crate) const STOPPED: &str = "the run was stopped before its end";
+
 /// Runs it on this machine. `watch` is called each second.
 pub(crate) fn measure(
     work: Arc<impl Work>,
@@ -33,7 +35,7 @@ pub(crate) fn measure(
         watch(&totals);
     };
     load::run(work, (profile, Share::WHOLE, seed), attempt, &mut report, &is_interrupted)?;
-    let faults = Vec::from_iter(is_interrupted().then(|| "the run was stopped before its end".to_owned()));
+    let faults = Vec::from_iter(is_interrupted().then(|| STOPPED.to_owned()));
     Ok(Summary::of(name, totals, &profile.thresholds, faults))
 }
 
