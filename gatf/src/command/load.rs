@@ -17,10 +17,17 @@ pub(super) fn run(config: Config, arguments: Arguments) -> Verdict {
     let suite = Arc::new(suite);
     // From here on Ctrl-C ends the run in good order.
     gatf_harness::is_interrupted();
-    let passed = run_and_report(&suite, &choices, &options).map_err(|problems| suite.config.render(&problems));
-    let errors = Vec::from_iter([passed.clone().err(), suite.tear_down().err()].into_iter().flatten());
-    errors.iter().for_each(|error| eprintln!("{}", gatf_harness::report::plain(error)));
-    if passed == Ok(true) && errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
+    let (config, measured) = (&suite.config, measure_here_or_there(&suite, &choices, &options));
+    let torn_down = suite.tear_down().map_err(|error| eprintln!("{}", gatf_harness::report::plain(&error)));
+    let reported = measured.and_then(|(mut summary, earlier)| {
+        torn_down.unwrap_or_else(|()| summary.fail("the teardown has failed".into()));
+        print_styled(&summary.text(earlier.as_ref()), &options);
+        let page = summary.save(&config.report_dir, earlier.as_ref()).map_err(|problem| vec![problem])?;
+        super::print(&format!("report: {}\n", config.site.shown(&page)));
+        Ok(summary.passed)
+    });
+    let passed = reported.map_err(|problems| eprintln!("{}", gatf_harness::report::plain(&config.render(&problems))));
+    if passed == Ok(true) { Verdict::Passed } else { Verdict::Failed }
 }
 
 /// The profile that is named, or else that of upstream's switches, with the command line laid over it.
@@ -40,7 +47,12 @@ fn chosen(config: &Config, choices: &LoadChoices) -> Result<Load, Problem> {
     Ok(load)
 }
 
-fn run_and_report(suite: &Arc<Suite>, choices: &Choices, options: &Options) -> Result<bool, Vec<Problem>> {
+/// Gives this run, and the one to compare it with.
+fn measure_here_or_there(
+    suite: &Arc<Suite>,
+    choices: &Choices,
+    options: &Options,
+) -> Result<(Summary, Option<Summary>), Vec<Problem>> {
     let (config, one) = (&suite.config, |problem| vec![problem]);
     if !config.errors.is_empty() {
         return Err(config.errors.clone());
@@ -56,9 +68,5 @@ fn run_and_report(suite: &Arc<Suite>, choices: &Choices, options: &Options) -> R
         measure(Passes::new(suite, tests, &attempt)?, (&load.name, &load.profile, config.seed), &attempt, watch)
     };
     live.clear();
-    let summary = summary.map_err(one)?;
-    print_styled(&summary.text(earlier.as_ref()), options);
-    let page = summary.save(&config.report_dir, earlier.as_ref()).map_err(one)?;
-    super::print(&format!("report: {}\n", config.site.shown(&page)));
-    Ok(summary.passed)
+    Ok((summary.map_err(one)?, earlier))
 }
