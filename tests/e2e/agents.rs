@@ -185,7 +185,7 @@ fn a_key_in_a_file_logs_in_and_stays_at_home() {
     let broker = format!("--nats {} --nats-creds key.txt", nats.host);
     let _agent = Process::start(&machine, &format!("agent {broker}"));
     let run = Process::start(&project, &format!("load {broker} --agents 1 --iterations 1")).wait();
-    run.exits(1).says("1 steps have failed").says("key.txt").never_says(seed);
+    run.exits(1).says("failed steps: 1").says("key.txt").never_says(seed);
 }
 
 #[test]

@@ -33,19 +33,18 @@ fn figures<'a>(first: &str, rows: impl Iterator<Item = &'a Figures>) -> Table {
     let header = [first, "count", "errors", "per second"].into_iter().chain(Figures::TIMES).map(String::from).collect();
     let row = |row: &Figures| {
         let counts = [row.name.clone(), row.count.to_string(), row.errors.to_string(), format!("{:.1}", row.rate)];
-        counts.into_iter().chain(row.times().map(time)).collect()
+        counts.into_iter().chain(row.times().map(|own| if row.max > 0.0 { time(own) } else { "-".into() })).collect()
     };
     [header].into_iter().chain(rows.map(row)).collect()
 }
 
 impl Summary {
     pub(super) fn headline(&self) -> String {
-        let unsent = if self.unsent > 0 { format!("; {} passes not sent", self.unsent) } else { String::new() };
+        let unsent = if self.unsent > 0 { format!("; {} not sent", self.unsent) } else { String::new() };
         let rate = self.requests as f64 / self.seconds.max(1e-3);
-        format!(
-            "{} requests in {:.1} s, {rate:.1} per second; {} passes{unsent}",
-            self.requests, self.seconds, self.iterations
-        )
+        let [requests, passes] = [(self.requests, "request", "requests"), (self.iterations, "pass", "passes")]
+            .map(|(count, one, several)| format!("{count} {}", if count == 1 { one } else { several }));
+        format!("{requests} in {:.1} s, {rate:.1} per second; {passes}{unsent}", self.seconds)
     }
 
     /// Those that have rows.
