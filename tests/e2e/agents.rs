@@ -212,6 +212,31 @@ fn files_go_out_and_artifacts_come_back() {
 }
 
 #[test]
+fn an_agent_does_not_fall_back_on_defaults_where_the_coordinator_would_not() {
+    let (nats, machine) = (Nats::start(), machine());
+    let yaml = "name: B\ntests:\n  - {name: y, request: {method: get, url: '/[[${env.PLACE}]]'}, \
+                assertions: [{type: status_code, expected: 200}]}";
+    let (_agent, line) = (agent(&machine, &nats, "far"), "--agents 1 --iterations 1");
+    let suite = project().file("b.yml", yaml).env("PLACE", "private");
+    let run = load(&suite, &nats, line).wait();
+    run.exits(1).says("`PLACE`, which only the coordinator's environment has").never_says("private");
+    assert!(suite.server.paths().is_empty());
+
+    let feature = project()
+        .file("a.feature", "Feature: A\nScenario: B\n* def place = karate.sysenv('PLACE')\n* match 1 == 1")
+        .file(".set/karate-config.js", "function fn() { return {}; }");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", feature.path(".#a.feature")).unwrap();
+    load(&feature, &nats, line).wait().exits(0);
+    let run = load(&feature, &nats, &format!("{line} -Dkarate.config.dir=.set")).wait();
+    run.exits(1).says("it lacks .set/karate-config.js");
+    let feature = feature.env("PLACE", "private");
+    load(&feature, &nats, line).wait().exits(1).says("`PLACE`, which only");
+
+    Process::start(&feature, &format!("load {line} {}", nats.url())).wait().exits(2).says("is its option missing?");
+}
+
+#[test]
 fn a_suite_with_rust_needs_its_test_binary_as_the_agent() {
     let (nats, machine) = (Nats::start(), machine());
     let project = project().file("admin/a.json", cases([get("A", "/a")]));

@@ -1,7 +1,7 @@
 //! What a coordinator knows of its agents, from their notes. A run passes only if each has said that its share is whole.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::broker::Piece;
 use super::protocol::{Id, Note};
@@ -9,6 +9,8 @@ use crate::load::{Slice, Totals};
 
 const LONGEST_NOTE: usize = 64 << 20;
 const LONGEST_NAME: usize = 64;
+/// An agent that counts a second later than this has stood still, or is overloaded.
+const LATEST_SLICE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct Crew {
@@ -36,6 +38,7 @@ pub(super) struct Member {
     seconds: u64,
     pub(super) is_ready: bool,
     is_whole: bool,
+    was_late: bool,
     pub(super) is_gone: bool,
     pub(super) has_artifacts: bool,
 }
@@ -88,6 +91,7 @@ impl Crew {
                     seconds: 0,
                     is_ready: false,
                     is_whole: false,
+                    was_late: false,
                     is_gone: false,
                     has_artifacts: false,
                 });
@@ -111,6 +115,12 @@ impl Crew {
                     *sample = sample.replace(&*there.to_string_lossy(), &here.to_string_lossy());
                 }
                 member.seconds += 1;
+                let lateness = slice.elapsed.saturating_sub(Duration::from_secs(member.seconds));
+                if lateness > LATEST_SLICE && !std::mem::replace(&mut member.was_late, true) {
+                    let name = &member.name;
+                    self.warnings
+                        .push(format!("agent `{name}` stood still for {lateness:.1?}, and so may its load have"));
+                }
                 self.totals.add(&member.name, slice);
                 self.pad();
             }
@@ -196,5 +206,15 @@ mod tests {
         assert_eq!(check(&[0, 0, 1, 1, 2, 3, 2, 3, 4, 4]), ("---a".into(), 10, Vec::new()));
         let (_, requests, faults) = check(&[0, 1, 2, 4]);
         assert!(requests == 5 && faults[0].contains("the broker has lost"));
+    }
+
+    #[test]
+    fn an_agent_that_stood_still_is_named_once() {
+        let slice =
+            |second, elapsed| Note::Slice(Slice { second, elapsed: Duration::from_secs(elapsed), ..Slice::default() });
+        let notes = [Note::Hello { name: "a".into() }, slice(0, 1), slice(1, 6), slice(2, 6)];
+        let mut crew = Crew::new(1, Path::new(""));
+        crew.take(Piece { agent: Id(1), number: 0, bytes: notes.map(|note| note.line()).concat().into() });
+        assert_eq!(crew.warnings, ["agent `a` stood still for 4.0s, and so may its load have"]);
     }
 }

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::archive::{MOST_OF_A_SUITE, Packer};
-use crate::config::{Choices, Config};
+use crate::config::{Choices, Config, environment};
 use crate::diagnostic::Problem;
 use crate::load::Profile;
 use crate::plan::Job;
 
 /// What the file of `--env-file` is called on an agent.
 const ENV_FILE: &str = ".gatf-env";
+pub(crate) const NOT_SENT: &str = "files that are hidden or outside the suite's folder are not sent";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Order {
@@ -22,6 +23,10 @@ pub(crate) struct Order {
     pub(crate) settings: Vec<String>,
     /// By name, so that an agent knows if it lacks one.
     pub(crate) tests: Vec<String>,
+    /// Likewise, for a feature runs without them.
+    karate_configs: Vec<String>,
+    /// The names alone of the coordinator's environment variables.
+    pub(crate) variables: Vec<String>,
     pub(crate) profile: Profile,
     pub(super) setup_timeout: Duration,
 }
@@ -36,7 +41,38 @@ impl Order {
         settings.extend(config.timeout.map(|time| format!("--timeout={}", time.as_secs_f64())));
         settings.extend(config.yaml.allows_scripts.then(|| "--allow-scripts".into()));
         let tests = tests.iter().map(|test| test.name.clone()).collect();
-        Self { settings, tests, profile: profile.clone(), setup_timeout: config.setup_timeout }
+        let (karate_configs, variables) = (karate_configs(config), environment::names());
+        Self {
+            settings,
+            tests,
+            karate_configs,
+            variables,
+            profile: profile.clone(),
+            setup_timeout: config.setup_timeout,
+        }
+    }
+
+    pub(crate) fn check_karate_configs(&self, config: &Config) -> Result<(), Problem> {
+        let own = karate_configs(config);
+        self.karate_configs
+            .iter()
+            .find(|name| !own.contains(name))
+            .map_or(Ok(()), |name| Err(Problem::new(format!("it lacks {name}")).help(NOT_SENT)))
+    }
+}
+
+fn karate_configs(config: &Config) -> Vec<String> {
+    let inside =
+        |path: &Path| crate::config::portable(&path.strip_prefix(&config.site.root).unwrap_or(path).to_string_lossy());
+    config.karate_configs().iter().map(|path| inside(path)).collect()
+}
+
+/// On an agent, for those that the suite has read so far.
+pub(crate) fn check_variables() -> Result<(), Problem> {
+    match environment::missed().join("`, `") {
+        names if names.is_empty() => Ok(()),
+        names => Err(Problem::new(format!("the suite reads `{names}`, which only the coordinator's environment has"))
+            .help("set it for the agents too, or unset it for the coordinator")),
     }
 }
 
@@ -80,7 +116,12 @@ pub(super) fn pack(config: &Config, credentials: Option<&Path>) -> Result<Vec<u8
     let credentials = credentials.and_then(|path| path.canonicalize().ok());
     let mut entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
-        let entry = entry.map_err(|error| format!("could not pack the suite: {error}"))?;
+        let entry = match entry {
+            Ok(entry) => entry,
+            // An editor's lock is a hidden link that leads nowhere.
+            Err(error) if error.path().and_then(Path::file_name).is_some_and(crate::discover::is_hidden) => continue,
+            Err(error) => return Err(format!("could not pack the suite: {}", crate::util::with_causes(&error)).into()),
+        };
         let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
         let is_left_out = crate::discover::is_passed_over(&entry, config)
             || path == logs

@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc};
 use gatf_harness::args::Ignored;
 use gatf_harness::{Attempt, Options, Suite as _, is_interrupted};
 
-use crate::agents::order::{Order, check_it_is_one_folder};
+use crate::agents::order::{NOT_SENT, Order, check_it_is_one_folder, check_variables};
 use crate::agents::part::{GO, NOTES, REPORTS, SUITE, TASK};
 use crate::agents::protocol::Note;
 use crate::config::{Arguments, Load, Site};
@@ -32,6 +32,7 @@ pub(super) fn run(folder: &Path) -> Result<(), Box<dyn std::error::Error>> {
             written = notes.write_all(&note.line()).inspect_err(|_| gatf_harness::interrupt());
         }
     };
+    crate::config::environment::expect(&order.variables);
     let (root, go) = (folder.join(SUITE).canonicalize()?, listen());
     let mut arguments = Arguments::read_for_load(order.settings.iter().map(OsString::from).collect())?;
     arguments.choices.locate_paths(&[&root])?;
@@ -76,21 +77,24 @@ fn play(
     if !config.errors.is_empty() {
         return Err(config.errors.clone());
     }
-    check_it_is_one_folder(config).map_err(one)?;
+    check_it_is_one_folder(config).and_then(|()| order.check_karate_configs(config)).map_err(one)?;
     let (mut tests, names) = (suite.tests_for(&Load::default(), options)?, HashSet::<_>::from_iter(&order.tests));
     // A name also picks a workflow that has a step of that name.
     tests.retain(|test| names.contains(&test.name));
     if !tests.iter().map(|test| &test.name).eq(&order.tests) {
         let problem = Problem::new(format!("it finds {} tests, and not the same {}", tests.len(), order.tests.len()));
-        return Err(vec![problem.help("files that are hidden or outside the suite's folder are not sent")]);
+        return Err(vec![problem.help(NOT_SENT)]);
     }
     let attempt = Attempt::unscheduled(suite.clone());
     let passes = Passes::new(suite, tests, &attempt)?;
+    check_variables().map_err(one)?;
     tell(Note::Ready);
     if go.recv().is_ok() {
         let mut report = |slice| tell(Note::Slice(slice));
         load::run(passes, (&order.profile, share, config.seed), &attempt, &mut report, &is_interrupted).map_err(one)?;
     }
+    // A feature reads them as it runs.
+    check_variables().map_err(one)?;
     if !is_interrupted() {
         tell(Note::Whole);
     }

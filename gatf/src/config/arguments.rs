@@ -311,7 +311,11 @@ impl Choices {
                 (Some(folder), Some(name)) if path.is_file() => Some(folder.canonicalize().ok()?.join(name)),
                 _ => path.canonicalize().ok(),
             });
-            real.ok_or_else(|| format!("there is no file or folder `{}`", path.display()))
+            real.ok_or_else(|| match path.to_string_lossy().split_once("://") {
+                // It may have a password in it.
+                Some((scheme, _)) => format!("`{scheme}://…` is a URL where a path belongs; is its option missing?"),
+                None => format!("there is no file or folder `{}`", path.display()),
+            })
         };
         self.config = self.config.as_ref().map(locate).transpose()?;
         self.load.baseline = self.load.baseline.as_ref().map(locate).transpose()?;

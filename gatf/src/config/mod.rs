@@ -5,6 +5,7 @@ mod arguments;
 mod auth;
 mod browser;
 mod data;
+pub(crate) mod environment;
 mod karate;
 mod keys;
 mod load;

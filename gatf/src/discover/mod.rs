@@ -206,10 +206,15 @@ pub(crate) fn extension(name: &str) -> String {
     name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
 }
 
+/// `~$` marks the lock file of an open spreadsheet.
+pub(crate) fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    [".", "~$"].iter().any(|mark| name.as_encoded_bytes().starts_with(mark.as_bytes()))
+}
+
 /// Whether it is hidden, or a folder of output.
 pub(crate) fn is_passed_over(entry: &walkdir::DirEntry, config: &Config) -> bool {
-    let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
-    // `~$` marks the lock file of an open spreadsheet, and CACHEDIR.TAG a folder of build output.
+    let (name, path) = (entry.file_name(), entry.path());
+    // CACHEDIR.TAG marks a folder of build output.
     let is_output = || {
         name == "node_modules"
             || name == crate::report::ATTACHMENTS
@@ -217,7 +222,7 @@ pub(crate) fn is_passed_over(entry: &walkdir::DirEntry, config: &Config) -> bool
             || path == config.report_dir
             || path.join("CACHEDIR.TAG").exists()
     };
-    name.starts_with('.') || name.starts_with("~$") || (entry.file_type().is_dir() && is_output())
+    is_hidden(name) || (entry.file_type().is_dir() && is_output())
 }
 
 /// The names of the candidates, each with the rank of its format.

@@ -77,6 +77,7 @@ impl Names {
         Ok(())
     }
 
+    /// For the settings of proxies, which differ from machine to machine.
     pub(super) fn environment(&self, name: &str) -> Option<String> {
         std::env::var(name).ok().or_else(|| self.env.get(name).cloned())
     }
@@ -92,7 +93,7 @@ impl Names {
     fn known(&self, namespace: &str, name: &str) -> Operand {
         let text = match namespace {
             "cli" => self.cli.get(name).ok().flatten().map(|value| value.trim().to_owned()),
-            "env" => self.environment(name).inspect(|value| {
+            "env" => crate::config::environment::get(name).or_else(|| self.env.get(name).cloned()).inspect(|value| {
                 // A server's bare address is no secret, and every failure needs it.
                 if !Target::parse(value).is_ok_and(|url| url.credentials.is_none() && url.path == "/") {
                     lock(&self.secrets).add_from_environment(value, name);

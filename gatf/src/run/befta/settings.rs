@@ -14,7 +14,7 @@ const TEST_URL: &str = "TEST_URL";
 
 /// Outside any test.
 pub(super) fn global(name: &str, config: &Config) -> Result<Option<String>, Problem> {
-    Ok(config.globals.get(name)?.or_else(|| std::env::var(name).ok()))
+    Ok(config.globals.get(name)?.or_else(|| crate::config::environment::get(name)))
 }
 
 pub(super) fn unset(name: &str) -> Problem {
@@ -29,7 +29,7 @@ impl Scenario<'_> {
     pub(super) fn variable(&self, name: &str) -> Result<Option<String>, Problem> {
         let context = &self.stage.context;
         let own = context.lookup(&context.state(), name)?;
-        let value = own.or_else(|| std::env::var(name).ok());
+        let value = own.or_else(|| crate::config::environment::get(name));
         value.iter().for_each(|value| context.state().carried.secrets.add_if_named(name, value));
         Ok(value)
     }
