@@ -233,7 +233,7 @@ fn an_agent_does_not_fall_back_on_defaults_where_the_coordinator_would_not() {
     let feature = feature.env("PLACE", "private");
     load(&feature, &nats, line).wait().exits(1).says("`PLACE`, which only");
 
-    Process::start(&feature, &format!("load {line} {}", nats.url())).wait().exits(2).says("is its option missing?");
+    Process::start(&feature, &format!("load {line} {}", nats.url())).wait().exits(1).says("is its option missing?");
 }
 
 #[test]

@@ -118,8 +118,7 @@ pub(super) fn pack(config: &Config, credentials: Option<&Path>) -> Result<Vec<u8
     while let Some(entry) = entries.next() {
         let entry = match entry {
             Ok(entry) => entry,
-            // An editor's lock is a hidden link that leads nowhere.
-            Err(error) if error.path().and_then(Path::file_name).is_some_and(crate::discover::is_hidden) => continue,
+            Err(error) if crate::discover::is_of_hidden(&error) => continue,
             Err(error) => return Err(format!("could not pack the suite: {}", crate::util::with_causes(&error)).into()),
         };
         let (path, is_folder) = (entry.path(), entry.file_type().is_dir());

@@ -207,8 +207,13 @@ pub(crate) fn extension(name: &str) -> String {
 }
 
 /// `~$` marks the lock file of an open spreadsheet.
-pub(crate) fn is_hidden(name: &std::ffi::OsStr) -> bool {
+fn is_hidden(name: &std::ffi::OsStr) -> bool {
     [".", "~$"].iter().any(|mark| name.as_encoded_bytes().starts_with(mark.as_bytes()))
+}
+
+/// An editor's lock is a hidden link that leads nowhere.
+pub(crate) fn is_of_hidden(error: &walkdir::Error) -> bool {
+    error.depth() > 0 && error.path().and_then(Path::file_name).is_some_and(is_hidden)
 }
 
 /// Whether it is hidden, or a folder of output.
@@ -244,7 +249,9 @@ fn walk(config: &Config, found: &mut Discovery) -> Vec<(usize, String)> {
     for entry in entries {
         let (path, error) = match &entry {
             Ok(entry) if entry.file_type().is_file() => (entry.path(), None),
-            Err(error) if error.loop_ancestor().is_none() => (error.path().unwrap_or(&config.test_dir), Some(error)),
+            Err(error) if error.loop_ancestor().is_none() && !is_of_hidden(error) => {
+                (error.path().unwrap_or(&config.test_dir), Some(error))
+            }
             _ => continue,
         };
         let name = name_of(path);

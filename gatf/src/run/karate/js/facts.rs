@@ -18,7 +18,7 @@ impl Session {
         Ok(Val::from(match name {
             "env" => or_null(config.karate.env.as_deref()),
             "sysenv" => or_null(
-                crate::config::environment::get(argument.text()?)
+                crate::config::environment::get(&argument.text()?)
                     .inspect(|value| self.learn_secrets(argument.as_str().unwrap_or_default(), &value.clone().into()))
                     .as_deref(),
             ),
