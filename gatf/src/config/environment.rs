@@ -17,14 +17,17 @@ pub(crate) fn get(name: &str) -> Option<String> {
     value
 }
 
+#[cfg(feature = "agents")]
 pub(crate) fn names() -> Vec<String> {
     std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect()
 }
 
+#[cfg(feature = "agents")]
 pub(crate) fn expect(names: &[String]) {
     lock(&EXPECTED).extend(names.iter().map(|name| (name.clone(), false)));
 }
 
+#[cfg(feature = "agents")]
 pub(crate) fn missed() -> Vec<String> {
     lock(&EXPECTED).iter().filter(|(_, is_missed)| **is_missed).map(|(name, _)| name.clone()).collect()
 }
